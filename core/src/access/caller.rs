@@ -1,0 +1,178 @@
+//! The one value that a cookie, a `pc_` token and an OAuth access token all resolve to.
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+
+use super::{Access, Level, Role, Scope};
+use crate::tables::{client, grant, member, project, user};
+use crate::text::quoted;
+use crate::{Core, Error, GrantId, ProjectId, Result, Timestamp, UserId};
+
+/// Always means the caller's home project, so no project can have this slug.
+pub const HOME_ALIAS: &str = "default";
+
+#[derive(Debug)]
+pub struct Caller {
+    pub user_id: UserId,
+    pub email: String,
+    pub name: String,
+    /// Absent in a browser.
+    pub credential: Option<Credential>,
+    /// Already cut down by the credential's parent and by its client's home.
+    pub access: Access,
+    /// The user's projects that the access reaches, by slug.
+    pub projects: Vec<Reach>,
+}
+
+#[derive(Debug)]
+pub struct Credential {
+    pub id: GrantId,
+    pub name: String,
+    /// The earlier of its own expiry and its parent's.
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reach {
+    pub id: ProjectId,
+    pub slug: String,
+    pub name: String,
+    pub role: Role,
+    pub level: Level,
+}
+
+impl Reach {
+    /// Whether the caller may do here what takes the role `needed`.
+    pub fn check(&self, needed: Role) -> Result<()> {
+        let slug = quoted(&self.slug);
+        if self.role < needed {
+            Err(Error::forbidden(format!(
+                "This needs the {needed} role in project {slug}, where yours is {}.",
+                self.role
+            )))
+        } else if needed > Role::Viewer {
+            self.check_full()
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn check_full(&self) -> Result<()> {
+        match self.level {
+            Level::Full => Ok(()),
+            Level::Read => Err(Error::forbidden(format!(
+                "This credential may only read project {}.",
+                quoted(&self.slug)
+            ))),
+        }
+    }
+}
+
+impl Caller {
+    pub fn may_use(&self, tool: &str, needed: Scope) -> bool {
+        self.access.scope >= needed && self.access.tools.includes(tool)
+    }
+
+    /// The tool is checked first: a wider scope would not help a credential that lacks it.
+    pub fn check_tool(&self, tool: &str, needed: Scope) -> Result<()> {
+        if !self.access.tools.includes(tool) {
+            Err(Error::forbidden(format!(
+                "This credential may not use {tool}. Its owner can add the tool under Settings > API & MCP."
+            )))
+        } else if self.access.scope < needed {
+            Err(Error::InsufficientScope(needed))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn reach(&self, project: ProjectId) -> Option<&Reach> {
+        self.projects.iter().find(|reach| reach.id == project)
+    }
+
+    /// The project with this slug, or the home project. One out of reach looks like one that does not exist.
+    pub fn project(&self, slug: Option<&str>) -> Result<&Reach> {
+        match slug.map(str::trim).filter(|slug| !slug.eq_ignore_ascii_case(HOME_ALIAS)) {
+            Some(slug) => self
+                .projects
+                .iter()
+                .find(|reach| reach.slug.eq_ignore_ascii_case(slug))
+                .ok_or_else(|| {
+                    Error::not_found(format!("There is no project {} within reach.", quoted(slug)))
+                }),
+            None => self.reach(self.access.home).ok_or_else(|| {
+                Error::not_found("This credential's home project is deleted or out of reach.")
+            }),
+        }
+    }
+
+    pub(crate) fn grant_id(&self) -> Option<GrantId> {
+        self.credential.as_ref().map(|credential| credential.id)
+    }
+
+    /// A user in person, with all that their roles allow. `None` if they are suspended.
+    pub(crate) async fn of_user(core: &Core, user_id: UserId) -> Result<Option<Self>> {
+        Self::load(core, user_id, None).await
+    }
+
+    /// The holder of a grant. `None` if it, its parent, its client or its user is no longer valid.
+    pub(crate) async fn of_grant(core: &Core, grant: grant::Model) -> Result<Option<Self>> {
+        let now = core.now();
+        if !grant.is_live(now) {
+            return Ok(None);
+        }
+        let mut expires_at = grant.expires_at;
+        let Some(mut access) = own_access(core, &grant).await? else { return Ok(None) };
+        // A grant with a parent never holds `manage`, so it has no children, and one step is enough.
+        if let Some(parent_id) = grant.parent_id {
+            let parent = grant::Entity::find_by_id(parent_id).one(&*core.db).await?;
+            let Some(parent) = parent.filter(|parent| parent.is_live(now)) else { return Ok(None) };
+            let Some(limit) = own_access(core, &parent).await? else { return Ok(None) };
+            access = access.within(&limit);
+            expires_at = expires_at.into_iter().chain(parent.expires_at).min();
+        }
+        let credential = Credential { id: grant.id, name: grant.name, expires_at };
+        Self::load(core, grant.user_id, Some((credential, access))).await
+    }
+
+    async fn load(
+        core: &Core,
+        user_id: UserId,
+        bearer: Option<(Credential, Access)>,
+    ) -> Result<Option<Self>> {
+        let user = user::Entity::find_by_id(user_id).one(&*core.db).await?;
+        let Some(user) = user.filter(|user| user.suspended_at.is_none()) else { return Ok(None) };
+        let (credential, access) = bearer.unzip();
+        let access =
+            access.unwrap_or_else(|| Access::everywhere(Scope::Manage, user.default_project_id));
+
+        let memberships = member::Entity::find()
+            .filter(member::Column::UserId.eq(user_id))
+            .find_also_related(project::Entity)
+            .all(&*core.db)
+            .await?;
+        let projects = memberships.into_iter().filter_map(|(member, project)| {
+            let project::Model { id, slug, name, .. } = project?;
+            Some(Reach { level: access.projects.level(id)?, role: member.role, id, slug, name })
+        });
+        let mut projects: Vec<_> = projects.collect();
+        // Paging needs byte order, whatever the database's collation is.
+        projects.sort_by(|a, b| a.slug.cmp(&b.slug));
+        Ok(Some(Self { user_id, email: user.email, name: user.name, credential, access, projects }))
+    }
+}
+
+/// A grant's access under the confinement that its kind or its client imposes.
+async fn own_access(core: &Core, grant: &grant::Model) -> Result<Option<Access>> {
+    let client = match grant.client_id {
+        Some(id) => match client::Entity::find_by_id(id).one(&*core.db).await? {
+            None => return Ok(None),
+            client => client,
+        },
+        None => None,
+    };
+    let access = grant.access.clone();
+    Ok(Some(match grant.confinement(client.as_ref()) {
+        Some(home) => access.confined_to(home),
+        None => access,
+    }))
+}

@@ -1,0 +1,16 @@
+//! Who is calling and what they may do.
+
+mod authenticate;
+mod caller;
+mod lease;
+mod limits;
+mod scope;
+mod value;
+
+pub(crate) use authenticate::CallerCache;
+pub use authenticate::{Accept, authenticate};
+pub use caller::{Caller, Credential, HOME_ALIAS, Reach};
+pub(crate) use lease::{AccessChange, Lease};
+pub(crate) use limits::Limits;
+pub use scope::{Level, Role, Scope};
+pub use value::{Access, Projects, Tools};

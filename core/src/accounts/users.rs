@@ -1,0 +1,156 @@
+use std::sync::Arc;
+
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, Set,
+};
+
+use super::password;
+use crate::access::{AccessChange, Caller};
+use crate::activity::{EventKind, record_event};
+use crate::tables::user;
+use crate::text::{self, quoted};
+use crate::{Call, Core, Error, ProjectId, Result, UserId, projects};
+
+const SETUP_PURPOSE: &str = "set-up link";
+
+/// A user in person: in a signed-in browser, or named on the command line.
+#[derive(Clone, Debug)]
+pub struct User {
+    pub id: UserId,
+    pub is_admin: bool,
+    pub caller: Arc<Caller>,
+}
+
+impl User {
+    /// `None` if the user is gone or suspended.
+    pub async fn load(core: &Core, id: UserId) -> Result<Option<Self>> {
+        let Some(row) = user::Entity::find_by_id(id).one(&*core.db).await? else { return Ok(None) };
+        let caller = Caller::of_user(core, id).await?;
+        Ok(caller.map(|caller| Self { id, is_admin: row.is_admin, caller: Arc::new(caller) }))
+    }
+
+    /// For calling the functions that tools call.
+    pub fn call(&self, core: &Arc<Core>) -> Call {
+        Call::new(core.clone(), self.caller.clone())
+    }
+
+    pub(crate) fn check_admin(&self) -> Result<()> {
+        self.is_admin.then_some(()).ok_or_else(|| Error::forbidden("Only an admin can do this."))
+    }
+}
+
+pub struct NewUser<'a> {
+    pub email: &'a str,
+    /// Taken from the email when blank.
+    pub name: &'a str,
+    pub password: &'a str,
+}
+
+pub async fn add_user(core: &Core, new: NewUser<'_>, is_admin: bool) -> Result<UserId> {
+    create(core, new, is_admin, false).await
+}
+
+/// The link at which the first admin is made, for as long as there is no user.
+pub async fn setup_link(core: &Core) -> Result<Option<String>> {
+    let link =
+        || core.addresses.url(&format!("/setup?token={}", core.key.sign(SETUP_PURPOSE, &[])));
+    Ok((!any_user(&*core.db).await?).then(link))
+}
+
+pub async fn check_setup_token(core: &Core, token: &str) -> Result<()> {
+    if any_user(&*core.db).await? {
+        Err(already_set_up())
+    } else if core.key.verify(SETUP_PURPOSE, &[], token.trim()) {
+        Ok(())
+    } else {
+        Err(Error::forbidden("Open the whole set-up link that the server printed when it started."))
+    }
+}
+
+/// Makes the first admin.
+pub async fn set_up(core: &Core, token: &str, new: NewUser<'_>) -> Result<UserId> {
+    check_setup_token(core, token).await?;
+    create(core, new, true, true).await
+}
+
+pub async fn find_by_email(core: &Core, email: &str) -> Result<User> {
+    let user = match find_row_by_email(&*core.db, email).await? {
+        Some(row) => User::load(core, row.id).await?,
+        None => None,
+    };
+    user.ok_or_else(|| Error::not_found(format!("No active user has the email {}.", quoted(email))))
+}
+
+pub async fn find_row_by_email(
+    db: &impl ConnectionTrait,
+    email: &str,
+) -> Result<Option<user::Model>> {
+    let Ok(email) = canonical_email(email) else { return Ok(None) };
+    Ok(user::Entity::find().filter(user::Column::Email.eq(email)).one(db).await?)
+}
+
+async fn create(
+    core: &Core,
+    new: NewUser<'_>,
+    is_admin: bool,
+    must_be_first: bool,
+) -> Result<UserId> {
+    let email = canonical_email(new.email)?;
+    let mailbox = email.split('@').next().unwrap_or_default();
+    let name = text::name(if new.name.trim().is_empty() { mailbox } else { new.name })?;
+    let password_hash = password::hash(new.password).await?;
+
+    let change = AccessChange::begin(core).await?;
+    if must_be_first && any_user(&*change).await? {
+        return Err(already_set_up());
+    }
+    if find_row_by_email(&*change, &email).await?.is_some() {
+        return Err(Error::conflict(format!("A user with the email {email} exists already.")));
+    }
+    let row = user::ActiveModel {
+        email: Set(email.clone()),
+        name: Set(name.clone()),
+        password_hash: Set(Some(password_hash)),
+        is_admin: Set(is_admin),
+        default_project_id: Set(ProjectId(0)),
+        created_at: Set(core.now()),
+        ..Default::default()
+    };
+    let row = row.insert(&*change).await?;
+    let id = row.id;
+    let project = projects::create_default(core, &change, id, mailbox, &name).await?;
+    user::ActiveModel { default_project_id: Set(project), ..row.into_active_model() }
+        .update(&*change)
+        .await?;
+    record_event(core, &change, id, EventKind::AccountCreated, email).await?;
+    change.commit().await?;
+    Ok(id)
+}
+
+async fn any_user(db: &impl ConnectionTrait) -> Result<bool> {
+    Ok(user::Entity::find().one(db).await?.is_some())
+}
+
+fn already_set_up() -> Error {
+    Error::conflict(
+        "This server is set up already. Sign in, or add a user with `portcullis user add`.",
+    )
+}
+
+pub(super) fn canonical_email(typed: &str) -> Result<String> {
+    let email = text::line("email", typed, 254)?.to_lowercase();
+    match email.split_once('@') {
+        Some((mailbox, domain))
+            if !mailbox.is_empty()
+                && !domain.is_empty()
+                && !domain.contains('@')
+                && !email.contains([' ', '<', '>', ',']) =>
+        {
+            Ok(email)
+        }
+        _ => Err(Error::invalid(format!(
+            "{} is not an email address such as name@example.com.",
+            quoted(typed)
+        ))),
+    }
+}

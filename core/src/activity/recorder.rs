@@ -1,0 +1,144 @@
+//! Writes records in batches, off the path of the calls that they describe.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sea_orm::{ColumnTrait, DbErr, EntityTrait, QueryFilter, Set};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::db::Db;
+use crate::oauth::attempts::{self, Note};
+use crate::tables::{activity, grant};
+use crate::{Error, GrantId, Result, Timestamp};
+
+/// When this many entries wait, callers wait too. No call record is ever dropped.
+const QUEUE_LENGTH: usize = 8192;
+const ROWS_PER_STATEMENT: usize = 256;
+/// How long a batch gathers entries, unless somebody waits for it.
+const GATHER: Duration = Duration::from_millis(20);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+const FLUSH_PATIENCE: Duration = Duration::from_secs(20);
+
+enum Entry {
+    Call(activity::Model),
+    Use(GrantId, Timestamp),
+    Attempt(Box<Note>),
+    Flush(oneshot::Sender<()>),
+}
+
+pub struct Recorder {
+    queue: mpsc::Sender<Entry>,
+    hurry: std::sync::Arc<tokio::sync::Notify>,
+}
+
+/// Room in the queue for one record, taken before the call starts.
+pub struct Slot<'a>(mpsc::Permit<'a, Entry>);
+
+impl Slot<'_> {
+    pub fn fill(self, record: activity::Model) {
+        self.0.send(Entry::Call(record));
+    }
+}
+
+impl Recorder {
+    pub fn start(db: Db) -> Self {
+        let (queue, mut entries) = mpsc::channel(QUEUE_LENGTH);
+        let recorder = Self { queue, hurry: std::sync::Arc::default() };
+        let hurry = recorder.hurry.clone();
+        tokio::spawn(async move {
+            while let Some(first) = entries.recv().await {
+                let mut batch = Batch::default();
+                let _ = tokio::time::timeout(GATHER, hurry.notified()).await;
+                batch.add(first);
+                std::iter::from_fn(|| entries.try_recv().ok())
+                    .take(QUEUE_LENGTH)
+                    .for_each(|entry| batch.add(entry));
+                batch.write_until_done(&db).await;
+            }
+        });
+        recorder
+    }
+
+    pub async fn reserve(&self) -> Result<Slot<'_>> {
+        self.queue.reserve().await.map(Slot).map_err(Error::fault)
+    }
+
+    pub async fn note_use(&self, grant: GrantId, at: Timestamp) {
+        let _ = self.queue.send(Entry::Use(grant, at)).await;
+    }
+
+    /// Strangers cause these, so they never wait for room and never make anyone else wait.
+    pub fn note_attempt(&self, note: Note) {
+        if self.queue.capacity() > QUEUE_LENGTH / 2 {
+            let _ = self.queue.try_send(Entry::Attempt(Box::new(note)));
+        }
+    }
+
+    /// Waits until all that is queued has been written, unless the database stays away.
+    pub async fn flush(&self) {
+        let flushed = async {
+            let (done, written) = oneshot::channel();
+            self.queue.send(Entry::Flush(done)).await.ok()?;
+            self.hurry.notify_one();
+            written.await.ok()
+        };
+        if tokio::time::timeout(FLUSH_PATIENCE, flushed).await.is_err() {
+            tracing::warn!("records are still waiting for the database");
+        }
+    }
+}
+
+#[derive(Default)]
+struct Batch {
+    calls: Vec<activity::Model>,
+    /// Ordered, so that two processes lock these rows in the same order.
+    uses: BTreeMap<GrantId, Timestamp>,
+    attempts: attempts::Notes,
+    waiting: Vec<oneshot::Sender<()>>,
+}
+
+impl Batch {
+    fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry::Call(record) => self.calls.push(record),
+            Entry::Use(grant, at) => drop(self.uses.insert(grant, at)),
+            Entry::Attempt(note) => self.attempts.add(*note),
+            Entry::Flush(done) => self.waiting.push(done),
+        }
+    }
+
+    async fn write_until_done(self, db: &Db) {
+        while let Err(cause) = self.write(db).await {
+            tracing::error!("cannot write records, and will try again: {cause}");
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
+        if let Err(cause) = self.attempts.write(db).await {
+            tracing::warn!("cannot write connection attempts: {cause}");
+        }
+        for done in self.waiting {
+            let _ = done.send(());
+        }
+    }
+
+    async fn write(&self, db: &Db) -> Result<(), DbErr> {
+        if self.calls.is_empty() && self.uses.is_empty() {
+            return Ok(());
+        }
+        let txn = db.begin().await?;
+        for calls in self.calls.chunks(ROWS_PER_STATEMENT) {
+            let rows = calls
+                .iter()
+                .map(|call| activity::ActiveModel { id: sea_orm::NotSet, ..call.clone().into() });
+            activity::Entity::insert_many(rows).exec_without_returning(&txn).await?;
+        }
+        for (grant, at) in &self.uses {
+            let used = grant::ActiveModel { last_used_at: Set(Some(*at)), ..Default::default() };
+            grant::Entity::update_many()
+                .set(used)
+                .filter(grant::Column::Id.eq(*grant))
+                .exec(&txn)
+                .await?;
+        }
+        txn.commit().await
+    }
+}

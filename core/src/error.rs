@@ -1,0 +1,80 @@
+use std::time::Duration;
+
+use crate::access::Scope;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something was not done. Every message is meant for the caller; each adapter maps the
+/// variants to its own protocol once.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    TooLarge(String),
+    /// Refused by tool, project or role, which signing in again would not change.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("This needs the `{0}` scope. Its owner can add it under Settings > API & MCP.")]
+    InsufficientScope(Scope),
+    #[error("The token is unknown, expired or revoked.")]
+    Unauthenticated,
+    #[error("Too many requests. Try again in {} seconds.", whole_seconds(*.0))]
+    RateLimited(Duration),
+    /// A fault of the server. Its cause is logged and not shown to callers.
+    #[error("The server cannot reach its storage at the moment. Try again shortly.")]
+    Unavailable(#[source] Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::NotFound(message.into())
+    }
+
+    pub fn conflict(message: impl Into<String>) -> Self {
+        Self::Conflict(message.into())
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::Forbidden(message.into())
+    }
+
+    pub fn fault(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let cause = cause.into();
+        tracing::error!("{cause}");
+        Self::Unavailable(cause)
+    }
+
+    /// The seconds after which trying again may help.
+    pub fn retry_after(&self) -> Option<u64> {
+        match self {
+            Self::RateLimited(wait) => Some(whole_seconds(*wait)),
+            Self::Unavailable(_) => Some(5),
+            _ => None,
+        }
+    }
+}
+
+fn whole_seconds(wait: Duration) -> u64 {
+    wait.as_secs() + 1
+}
+
+impl From<sea_orm::DbErr> for Error {
+    fn from(cause: sea_orm::DbErr) -> Self {
+        Self::fault(cause)
+    }
+}
+
+impl From<object_store::Error> for Error {
+    fn from(cause: object_store::Error) -> Self {
+        Self::fault(cause)
+    }
+}

@@ -1,0 +1,113 @@
+//! What the owner of tokens and connected apps does with them in the dashboard.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use sea_orm::{ColumnTrait, Condition, EntityTrait, ExprTrait, QueryFilter, QueryOrder, Set};
+
+use super::{Ending, GrantKind, checked, end_now};
+use crate::access::{Access, AccessChange};
+use crate::accounts::User;
+use crate::activity::{EventKind, record_event};
+use crate::tables::client;
+use crate::tables::grant::{self, Column};
+use crate::{ClientId, Core, Error, GrantId, ProjectId, Result, Timestamp};
+
+/// How long a grant that ended without its owner's doing stays listed, to explain what happened.
+const SHOW_ENDED: Duration = Duration::from_hours(14 * 24);
+
+#[derive(Clone, Debug)]
+pub struct Grant {
+    pub id: GrantId,
+    pub kind: GrantKind,
+    pub client_id: Option<ClientId>,
+    pub name: String,
+    pub hint: String,
+    pub access: Access,
+    pub confinement: Option<ProjectId>,
+    /// The name of the token or app that made this key.
+    pub made_by: Option<String>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub last_used_at: Option<Timestamp>,
+    pub ending: Option<Ending>,
+    pub is_live: bool,
+}
+
+/// The user's grants, newest first.
+pub async fn list(core: &Core, user: &User) -> Result<Vec<Grant>> {
+    core.recorder.flush().await;
+    let now = core.now();
+    let recently = now - SHOW_ENDED;
+    let alarming = Column::Ending
+        .is_in([Ending::RefreshReplayed, Ending::CodeReplayed])
+        .and(Column::EndedAt.gt(recently));
+    let rows = grant::Entity::find()
+        .filter(Column::UserId.eq(user.id))
+        .filter(Column::EndedAt.is_null().or(alarming))
+        .filter(Column::ExpiresAt.is_null().or(Column::ExpiresAt.gt(recently)))
+        .order_by_desc(Column::Id)
+        .all(&*core.db)
+        .await?;
+
+    let client_ids =
+        rows.iter().filter_map(|row| row.client_id).collect::<std::collections::HashSet<_>>();
+    let clients =
+        client::Entity::find().filter(client::Column::Id.is_in(client_ids)).all(&*core.db).await?;
+    let clients: HashMap<_, _> = clients.into_iter().map(|client| (client.id, client)).collect();
+    let by_id: HashMap<_, _> = rows.iter().map(|row| (row.id, row)).collect();
+
+    let describe = |row: &grant::Model| {
+        let parent = row.parent_id.map(|id| by_id.get(&id));
+        Grant {
+            id: row.id,
+            kind: row.kind,
+            client_id: row.client_id,
+            name: row.name.clone(),
+            hint: row.hint.clone(),
+            access: row.access.clone(),
+            confinement: row.confinement(row.client_id.and_then(|id| clients.get(&id))),
+            made_by: parent.flatten().map(|parent| parent.name.clone()),
+            created_at: row.created_at,
+            expires_at: row.expires_at,
+            last_used_at: row.last_used_at,
+            ending: row.ending,
+            is_live: row.is_live(now)
+                && parent.is_none_or(|parent| parent.is_some_and(|parent| parent.is_live(now))),
+        }
+    };
+    Ok(rows.iter().map(describe).collect())
+}
+
+/// One of the user's grants that still works.
+pub async fn find(core: &Core, user: &User, id: GrantId) -> Result<Grant> {
+    let found = list(core, user).await?.into_iter().find(|grant| grant.id == id && grant.is_live);
+    found.ok_or_else(|| {
+        Error::not_found("You have no such token or connected app. It may have been revoked.")
+    })
+}
+
+/// Replaces a grant's access, from its next call on.
+pub async fn edit(core: &Core, user: &User, id: GrantId, access: Access) -> Result<()> {
+    let grant = find(core, user, id).await?;
+    let access = checked(&user.caller, access, grant.confinement)?;
+    let change = AccessChange::begin(core).await?;
+    let changes = grant::ActiveModel { access: Set(access), ..Default::default() };
+    grant::Entity::update_many().set(changes).filter(Column::Id.eq(id)).exec(&*change).await?;
+    record_event(core, &change, user.id, EventKind::AccessChanged, grant.name).await?;
+    change.commit().await
+}
+
+/// Revokes a token or disconnects an app.
+pub async fn revoke(core: &Core, user: &User, id: GrantId) -> Result<()> {
+    end_now(core, own(user).add(Column::Id.eq(id)), Ending::Revoked).await
+}
+
+/// Disconnects every connection of one client. Its registration stays, so that it can ask again.
+pub async fn disconnect_client(core: &Core, user: &User, client: ClientId) -> Result<()> {
+    end_now(core, own(user).add(Column::ClientId.eq(client)), Ending::Revoked).await
+}
+
+fn own(user: &User) -> Condition {
+    Condition::all().add(Column::UserId.eq(user.id))
+}

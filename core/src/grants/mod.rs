@@ -1,0 +1,160 @@
+//! Access that a user has given out. Personal tokens, app keys and connected apps are all grants:
+//! they are listed, edited and ended by the same code.
+
+pub mod app_keys;
+mod manage;
+mod tokens;
+
+use sea_orm::sea_query::Condition;
+use sea_orm::{ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait, QueryFilter, Set};
+
+pub use manage::{Grant, disconnect_client, edit, find, list, revoke};
+pub use tokens::{DEFAULT_LIFETIME, NewToken, create_token};
+
+use crate::access::{Access, AccessChange, Caller, Projects, Tools};
+use crate::activity::{EventKind, record_event};
+use crate::tables::grant::{self, Column};
+use crate::tables::{client, share};
+use crate::{Core, Error, ProjectId, Result, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
+#[sea_orm(rs_type = "String", db_type = "Text", rename_all = "snake_case")]
+pub enum GrantKind {
+    Token,
+    AppKey,
+    Connection,
+}
+
+/// Why a grant ended before its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, DeriveActiveEnum, strum::Display)]
+#[sea_orm(rs_type = "String", db_type = "Text", rename_all = "snake_case")]
+pub enum Ending {
+    #[strum(to_string = "Its owner revoked it.")]
+    Revoked,
+    #[strum(to_string = "The app signed out.")]
+    SignedOut,
+    #[strum(to_string = "Its OAuth client was deleted.")]
+    ClientDeleted,
+    #[strum(to_string = "The token or app that made it has ended.")]
+    ParentEnded,
+    #[strum(to_string = "A spent refresh token was used again, which can mean that it was stolen.")]
+    RefreshReplayed,
+    #[strum(
+        to_string = "Its authorization code was used twice, which can mean that it was stolen."
+    )]
+    CodeReplayed,
+}
+
+impl Ending {
+    pub fn is_alarming(self) -> bool {
+        matches!(self, Self::RefreshReplayed | Self::CodeReplayed)
+    }
+}
+
+impl grant::Model {
+    pub(crate) fn is_live(&self, now: Timestamp) -> bool {
+        self.ended_at.is_none() && self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    /// The one project that this grant can ever reach, if there is such a limit.
+    pub(crate) fn confinement(&self, client: Option<&client::Model>) -> Option<ProjectId> {
+        match self.kind {
+            GrantKind::Token => None,
+            GrantKind::AppKey => Some(self.access.home),
+            GrantKind::Connection => client?.home_id,
+        }
+    }
+}
+
+/// [`grant::Model::is_live`] as a filter.
+fn live(now: Timestamp) -> Condition {
+    Condition::all()
+        .add(Column::EndedAt.is_null())
+        .add(Column::ExpiresAt.is_null().or(Column::ExpiresAt.gt(now)))
+}
+
+/// Ends the matching grants, with the keys and public links that they made.
+pub(crate) async fn end(
+    core: &Core,
+    change: &AccessChange,
+    which: Condition,
+    ending: Ending,
+) -> Result<()> {
+    let ended = |ending| grant::ActiveModel {
+        ended_at: Set(Some(core.now())),
+        ending: Set(Some(ending)),
+        ..Default::default()
+    };
+    let txn = &**change;
+    for grant in
+        grant::Entity::find().filter(which).filter(Column::EndedAt.is_null()).all(txn).await?
+    {
+        grant::Entity::update_many()
+            .set(ended(ending))
+            .filter(Column::Id.eq(grant.id))
+            .exec(txn)
+            .await?;
+        let children = Column::ParentId.eq(grant.id).and(Column::EndedAt.is_null());
+        grant::Entity::update_many()
+            .set(ended(Ending::ParentEnded))
+            .filter(children)
+            .exec(txn)
+            .await?;
+        share::Entity::delete_many().filter(share::Column::GrantId.eq(grant.id)).exec(txn).await?;
+
+        let kind = if ending.is_alarming() { EventKind::Replay } else { EventKind::AccessEnded };
+        record_event(core, txn, grant.user_id, kind, format!("{}: {ending}", grant.name)).await?;
+    }
+    Ok(())
+}
+
+/// Ends the matching grants in a change of their own.
+pub(crate) async fn end_now(
+    core: &Core,
+    which: impl Into<Condition>,
+    ending: Ending,
+) -> Result<()> {
+    let change = AccessChange::begin(core).await?;
+    end(core, &change, which.into(), ending).await?;
+    change.commit().await
+}
+
+/// Checks an access that a user has chosen, and applies the confinement that its grant is under.
+pub(crate) fn checked(
+    user: &Caller,
+    access: Access,
+    confinement: Option<ProjectId>,
+) -> Result<Access> {
+    const MAX_TOOLS: usize = 2000;
+    let access = match confinement {
+        Some(home) => access.confined_to(home),
+        None => access,
+    };
+    let listed = match &access.projects {
+        Projects::All => None,
+        Projects::Only(levels) => Some(levels.keys()),
+    };
+    if access.projects.level(access.home).is_none() {
+        return Err(Error::invalid(
+            "Choose at least one project, with the home project among them.",
+        ));
+    }
+    if listed
+        .into_iter()
+        .flatten()
+        .chain([&access.home])
+        .any(|project| user.reach(*project).is_none())
+    {
+        return Err(Error::invalid("You are not a member of a chosen project."));
+    }
+    if let Tools::Only(names) = &access.tools {
+        let is_tool_name =
+            |name: &String| name.len() <= 128 && name.bytes().all(|byte| byte.is_ascii_graphic());
+        if names.is_empty() || names.len() > MAX_TOOLS || !names.iter().all(is_tool_name) {
+            return Err(Error::invalid(
+                "Choose at least one tool from the list, or allow all tools.",
+            ));
+        }
+    }
+    Ok(access)
+}

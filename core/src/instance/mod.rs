@@ -1,0 +1,111 @@
+//! One running installation: its settings and the services that every feature shares.
+
+mod data_dir;
+mod key;
+mod settings;
+mod sweep;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sea_orm::{DbErr, EntityTrait, Set};
+
+pub(crate) use key::ServerKey;
+pub use settings::{Config, Settings, Storage};
+
+use crate::access::{CallerCache, Lease, Limits};
+use crate::activity::Recorder;
+use crate::db::Db;
+use crate::net::Addresses;
+use crate::store::Blobs;
+use crate::tables::instance;
+use crate::{Clock, Timestamp, oauth};
+
+pub struct Core {
+    pub addresses: Addresses,
+    pub settings: Settings,
+    clock: Arc<dyn Clock>,
+    pub(crate) db: Db,
+    pub(crate) key: ServerKey,
+    pub(crate) blobs: Blobs,
+    pub(crate) lease: Lease,
+    pub(crate) callers: CallerCache,
+    pub(crate) limits: Limits,
+    pub(crate) recorder: Recorder,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot write to the data folder {}: {}. Make it writable, or choose another with PORTCULLIS_DATA_DIR", .0.display(), .1)]
+    DataDir(PathBuf, std::io::Error),
+    #[error("cannot open the database: {0}. Check PORTCULLIS_DATABASE_URL and PORTCULLIS_DATA_DIR")]
+    Database(DbErr),
+    #[error("cannot open the object store: {0}. Check PORTCULLIS_STORE_URL")]
+    Store(String),
+    #[error("the secret key must have at least 32 characters. Check PORTCULLIS_SECRET_KEY")]
+    ShortKey,
+    #[error(
+        "the secret key is not the one that this database was made with. Set PORTCULLIS_SECRET_KEY to that key, or restore secret.key in the data folder"
+    )]
+    WrongKey,
+}
+
+impl Core {
+    /// Opens and migrates the storage. Any number of processes may do so at once.
+    pub async fn open(config: Config) -> Result<Arc<Self>, OpenError> {
+        let Config { addresses, storage, settings, clock } = config;
+        let dir = data_dir::DataDir(&storage.data_dir);
+        let key = ServerKey::new(&storage.secret_key.map_or_else(|| dir.key(), Ok)?)?;
+        let database_url = storage.database_url.map_or_else(|| dir.database_url(), Ok)?;
+        let blobs = Blobs::open(&storage.store_url.map_or_else(|| dir.store_url(), Ok)?)?;
+
+        let db = Db::connect(&database_url).await.map_err(OpenError::Database)?;
+        if !prepare(&db, &key, clock.now()).await.map_err(OpenError::Database)? {
+            return Err(OpenError::WrongKey);
+        }
+        Ok(Arc::new(Self {
+            lease: Lease::default(),
+            callers: CallerCache::default(),
+            limits: Limits::new(settings.rate_limit),
+            recorder: Recorder::start(db.clone()),
+            addresses,
+            settings,
+            clock,
+            db,
+            key,
+            blobs,
+        }))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// Succeeds when the database answers.
+    pub async fn check_ready(&self) -> crate::Result<()> {
+        self.lease.epoch(&self.db).await.map(drop)
+    }
+
+    /// Writes out the queued records and closes the database.
+    pub async fn close(&self) -> crate::Result<()> {
+        self.recorder.flush().await;
+        Ok(self.db.close().await?)
+    }
+}
+
+/// Makes the database ready for use, and tells whether it belongs to this key.
+async fn prepare(db: &Db, key: &ServerKey, now: Timestamp) -> Result<bool, DbErr> {
+    db.migrate().await?;
+    let key_check = key.derive("key check", &[]).to_vec();
+    let row = instance::ActiveModel {
+        id: Set(1),
+        key_check: Set(key_check.clone()),
+        access_epoch: Set(0),
+    };
+    instance::Entity::insert(row)
+        .on_conflict_do_nothing()
+        .exec_without_returning(db.writer())
+        .await?;
+    oauth::device::register_command_line(db, now).await?;
+    Ok(instance::Entity::find().one(&**db).await?.is_some_and(|row| row.key_check == key_check))
+}

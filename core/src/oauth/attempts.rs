@@ -1,0 +1,181 @@
+//! How far each client got in its latest try to connect, and what stopped it. Clients show people
+//! almost nothing of this, so the dashboard does.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, Condition, DbErr, DeriveActiveEnum, EntityTrait, EnumIter,
+    QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set,
+};
+
+use crate::accounts::User;
+use crate::db::{Db, Txn};
+use crate::tables::attempt::{ActiveModel, Column, Entity};
+use crate::tables::client;
+use crate::text::excerpt;
+use crate::{Core, Result, Timestamp, UserId};
+
+pub(crate) const RETENTION: Duration = Duration::from_hours(7 * 24);
+/// Kept for each user, and for all strangers together.
+const MAX_KEPT: u64 = 25;
+const MAX_STRANGERS_PER_BATCH: usize = 8;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, EnumIter, DeriveActiveEnum,
+)]
+#[sea_orm(rs_type = "String", db_type = "Text", rename_all = "snake_case")]
+pub enum Step {
+    Registered,
+    #[strum(to_string = "Consent shown")]
+    ConsentShown,
+    Approved,
+    #[strum(to_string = "Token issued")]
+    TokenIssued,
+    #[strum(to_string = "First call")]
+    FirstCall,
+}
+
+impl Step {
+    pub const ALL: [Self; 5] =
+        [Self::Registered, Self::ConsentShown, Self::Approved, Self::TokenIssued, Self::FirstCall];
+}
+
+/// Who is trying to connect.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    client: String,
+    pub client_name: String,
+    /// `None` until somebody has signed in.
+    pub user: Option<UserId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub attempt: Attempt,
+    pub at: Timestamp,
+    pub step: Option<Step>,
+    pub problem: Option<String>,
+}
+
+impl Attempt {
+    pub(super) fn by(client: &client::Model, user: Option<UserId>) -> Self {
+        Self { client: client.public_id.clone(), client_name: client.name.clone(), user }
+    }
+
+    pub(super) fn by_unknown_client(client_id: &str, user: Option<UserId>) -> Self {
+        Self {
+            client: excerpt(client_id, 200),
+            client_name: format!("Client {}", excerpt(client_id, 80)),
+            user,
+        }
+    }
+
+    /// By a program that has no client id yet, under the name or user agent that it gave.
+    pub fn by_stranger(name: &str) -> Self {
+        let client_name = Some(excerpt(name, 80))
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| "Unnamed app".into());
+        Self { client: format!("named {client_name}"), client_name, user: None }
+    }
+
+    pub(super) fn reached(self, core: &Core, step: Step) {
+        core.recorder.note_attempt(Note {
+            attempt: self,
+            at: core.now(),
+            step: Some(step),
+            problem: None,
+        });
+    }
+
+    pub fn failed(self, core: &Core, problem: &impl Display) {
+        core.recorder.note_attempt(Note {
+            attempt: self,
+            at: core.now(),
+            step: None,
+            problem: Some(excerpt(&problem.to_string(), 1000)),
+        });
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        (&self.client, self.user) == (&other.client, other.user)
+    }
+}
+
+/// The user's own attempts and, for an admin, those in which nobody had signed in. Newest first.
+pub async fn recent(core: &Core, user: &User) -> Result<Vec<Note>> {
+    core.recorder.flush().await;
+    let visible =
+        Condition::any().add(of(Some(user.id))).add_option(user.is_admin.then(|| of(None)));
+    let rows = Entity::find()
+        .filter(visible)
+        .filter(Column::At.gt(core.now() - RETENTION))
+        .order_by_desc(Column::Id);
+    let notes = rows.all(&*core.db).await?.into_iter().map(|row| Note {
+        attempt: Attempt { client: row.client, client_name: row.client_name, user: row.user_id },
+        at: row.at,
+        step: row.step,
+        problem: row.problem,
+    });
+    Ok(notes.collect())
+}
+
+/// Notes on their way to the database, at most one for each attempt.
+#[derive(Default)]
+pub(crate) struct Notes(Vec<Note>);
+
+impl Notes {
+    pub fn add(&mut self, mut note: Note) {
+        if let Some(index) = self.0.iter().position(|earlier| earlier.attempt.is(&note.attempt)) {
+            note.step = note.step.or(self.0.remove(index).step);
+        } else if note.attempt.user.is_none() && self.0.len() >= MAX_STRANGERS_PER_BATCH {
+            return;
+        }
+        self.0.push(note);
+    }
+
+    pub async fn write(&self, db: &Db) -> Result<(), DbErr> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let txn = db.begin().await?;
+        for note in &self.0 {
+            write(&txn, note.clone()).await?;
+        }
+        txn.commit().await
+    }
+}
+
+async fn write(txn: &Txn, Note { attempt, at, step, problem }: Note) -> Result<(), DbErr> {
+    // Once somebody signs in, the attempt that began without them goes on under their name.
+    let unclaimed = of(None).add(Column::Problem.is_null());
+    let same = Condition::all()
+        .add(Column::Client.eq(&attempt.client))
+        .add(Condition::any().add(of(attempt.user)).add(unclaimed));
+    let earlier = Entity::find().filter(same.clone()).order_by_desc(Column::Id).one(txn).await?;
+    Entity::delete_many().filter(same).exec(txn).await?;
+    let row = ActiveModel {
+        at: Set(at),
+        client: Set(attempt.client),
+        client_name: Set(attempt.client_name),
+        user_id: Set(attempt.user),
+        step: Set(step.or(earlier.and_then(|earlier| earlier.step))),
+        problem: Set(problem),
+        ..Default::default()
+    };
+    row.insert(txn).await?;
+
+    let surplus = Entity::find()
+        .filter(of(attempt.user))
+        .order_by_desc(Column::Id)
+        .select_only()
+        .column(Column::Id)
+        .offset(MAX_KEPT)
+        .limit(MAX_KEPT);
+    Entity::delete_many().filter(Column::Id.in_subquery(surplus.into_query())).exec(txn).await?;
+    Ok(())
+}
+
+fn of(user: Option<UserId>) -> Condition {
+    user.map_or_else(|| Column::UserId.is_null(), |user| Column::UserId.eq(user)).into()
+}

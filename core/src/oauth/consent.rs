@@ -1,0 +1,295 @@
+//! Putting a request to the user, and taking their answer. Consent is asked every time.
+
+use std::time::Duration;
+
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, FromJsonQueryResult,
+    IntoActiveModel, QueryFilter, QueryOrder, Set,
+};
+use serde::{Deserialize, Serialize};
+
+use super::attempts::{Attempt, Step};
+use super::authorize::Callback;
+use super::{ClientSource, Code, Destination, Request, Return};
+use crate::access::{Access, Scope};
+use crate::accounts::User;
+use crate::activity::{EventKind, record_event};
+use crate::secret::{self, Kind};
+use crate::tables::authorization::{self, Column};
+use crate::tables::{client, grant};
+use crate::{Core, Error, ProjectId, Result, Secret, grants};
+
+const TIME_TO_DECIDE: Duration = Duration::from_mins(30);
+const CODE_LIFETIME: Duration = Duration::from_mins(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
+#[sea_orm(rs_type = "String", db_type = "Text", rename_all = "snake_case")]
+pub enum Stage {
+    Asked,
+    Approved,
+    Denied,
+    Exchanged,
+}
+
+/// What a client asked for, as it is kept until its code is spent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, FromJsonQueryResult)]
+pub struct Asked {
+    pub(super) scope: Scope,
+    pub(super) delivery: Delivery,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Delivery {
+    Redirect { callback: Callback, challenge: String },
+    Device { address: String },
+}
+
+/// Who gets the access if the user approves.
+#[derive(Clone, Debug)]
+pub enum Recipient {
+    Redirect {
+        destination: Destination,
+        is_familiar: bool,
+    },
+    /// A terminal at this network address.
+    Device {
+        address: String,
+    },
+}
+
+impl Asked {
+    pub(super) fn recipient(&self) -> Recipient {
+        match &self.delivery {
+            Delivery::Redirect { callback, .. } => Recipient::Redirect {
+                destination: callback.destination(),
+                is_familiar: callback.is_familiar,
+            },
+            Delivery::Device { address } => Recipient::Device { address: address.clone() },
+        }
+    }
+}
+
+impl Recipient {
+    pub fn address(&self) -> &str {
+        match self {
+            Self::Redirect { destination, .. } => destination.address(),
+            Self::Device { address } => address,
+        }
+    }
+
+    /// Whether approving takes a deliberate extra step.
+    pub fn needs_confirmation(&self) -> bool {
+        matches!(self, Self::Redirect { is_familiar: false, .. })
+    }
+}
+
+/// All that the consent screen shows.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// Good for one answer, from the session that was asked.
+    pub token: String,
+    pub recipient: Recipient,
+    pub client_name: String,
+    /// The host that publishes the client's metadata document.
+    pub publisher: Option<String>,
+    pub asked_scope: Scope,
+    pub preselected: Access,
+    /// The client's home project, beyond which its tokens cannot reach.
+    pub confinement: Option<ProjectId>,
+}
+
+/// The browser that is asked.
+#[derive(Clone, Copy)]
+pub struct Browser<'a> {
+    pub user: &'a User,
+    pub session_id: &'a str,
+}
+
+impl Browser<'_> {
+    fn bind(&self, token: &str) -> Vec<u8> {
+        secret::hash(&format!("{} {token}", self.session_id))
+    }
+}
+
+pub enum Answer {
+    Approve { access: Access, confirmed: bool },
+    Deny,
+}
+
+pub async fn ask(core: &Core, browser: Browser<'_>, request: Request) -> Result<Question> {
+    let row = authorization::ActiveModel {
+        stage: Set(Stage::Asked),
+        client_id: Set(request.client.id),
+        request: Set(request.asked.clone()),
+        expires_at: Set(core.now() + TIME_TO_DECIDE),
+        ..Default::default()
+    };
+    show(core, browser, row, &request.client, &request.asked).await
+}
+
+/// Stores `row` as waiting for this browser's answer.
+pub(super) async fn show(
+    core: &Core,
+    browser: Browser<'_>,
+    mut row: authorization::ActiveModel,
+    client: &client::Model,
+    asked: &Asked,
+) -> Result<Question> {
+    let attempt = Attempt::by(client, Some(browser.user.id));
+    if client.home_id.is_some_and(|home| browser.user.caller.reach(home).is_none()) {
+        let problem = "This app works in one project, which is deleted or which you are not a member of. Ask the app's maker to add you.";
+        attempt.failed(core, &problem);
+        return Err(Error::forbidden(problem));
+    }
+    let token = Secret::generate(Kind::Consent);
+    row.user_id = Set(Some(browser.user.id));
+    row.consent_hash = Set(Some(browser.bind(token.expose())));
+    row.save(core.db.writer()).await?;
+    attempt.reached(core, Step::ConsentShown);
+    question(core, browser.user, token.expose(), client, asked).await
+}
+
+/// A question that has been shown and not yet answered.
+pub async fn pending(core: &Core, browser: Browser<'_>, token: &str) -> Result<Question> {
+    let (row, client) = find_unanswered(core, browser, token).await?;
+    question(core, browser.user, token, &client, &row.request).await
+}
+
+/// Takes the user's answer. There is no way back for a device, which polls.
+pub async fn answer(
+    core: &Core,
+    browser: Browser<'_>,
+    token: &str,
+    answer: Answer,
+) -> Result<Option<Return>> {
+    let (row, client) = find_unanswered(core, browser, token).await?;
+    let recipient = row.request.recipient();
+    let access = match answer {
+        Answer::Deny => None,
+        Answer::Approve { confirmed: false, .. } if recipient.needs_confirmation() => {
+            return Err(Error::invalid(format!(
+                "To approve, first confirm that you trust {}.",
+                recipient.address()
+            )));
+        }
+        Answer::Approve { access, .. } => {
+            Some(grants::checked(&browser.user.caller, access, client.home_id)?)
+        }
+    };
+    let is_approved = access.is_some();
+    let mut decided = authorization::ActiveModel {
+        stage: Set(if is_approved { Stage::Approved } else { Stage::Denied }),
+        access: Set(access),
+        expires_at: Set(core.now() + CODE_LIFETIME),
+        ..Default::default()
+    };
+    let way_back = match &row.request.delivery {
+        Delivery::Device { .. } => None,
+        Delivery::Redirect { callback, .. } if is_approved => {
+            let code = Secret::generate(Kind::Code);
+            decided.code_hash = Set(Some(code.hash()));
+            Some(callback.answer(core, &[("code", code.expose())]))
+        }
+        Delivery::Redirect { callback, .. } => {
+            Some(callback.refuse(core, &Code::AccessDenied.because("The user denied the request.")))
+        }
+    };
+
+    let txn = core.db.begin().await?;
+    let unanswered = authorization::Entity::update_many()
+        .set(decided)
+        .filter(Column::ConsentHash.eq(browser.bind(token)))
+        .filter(Column::Stage.eq(Stage::Asked));
+    if unanswered.exec(&txn).await?.rows_affected == 0 {
+        return Err(expired());
+    }
+    let attempt = Attempt::by(&client, Some(browser.user.id));
+    let kind = if is_approved { EventKind::Approved } else { EventKind::Denied };
+    record_event(
+        core,
+        &txn,
+        browser.user.id,
+        kind,
+        format!("{}, at {}", client.name, recipient.address()),
+    )
+    .await?;
+    if is_approved {
+        client::ActiveModel { authorized: Set(true), ..client.into_active_model() }
+            .update(&txn)
+            .await?;
+    }
+    txn.commit().await?;
+    if is_approved {
+        attempt.reached(core, Step::Approved);
+    } else {
+        attempt.failed(
+            core,
+            &"Denied on the consent screen. To connect after all, start again from the app.",
+        );
+    }
+    Ok(way_back)
+}
+
+async fn find_unanswered(
+    core: &Core,
+    browser: Browser<'_>,
+    token: &str,
+) -> Result<(authorization::Model, client::Model)> {
+    let found = authorization::Entity::find()
+        .filter(Column::ConsentHash.eq(browser.bind(token)))
+        .filter(Column::Stage.eq(Stage::Asked))
+        .filter(Column::ExpiresAt.gt(core.now()))
+        .find_also_related(client::Entity);
+    found.one(&*core.db).await?.and_then(|(row, client)| Some((row, client?))).ok_or_else(expired)
+}
+
+fn expired() -> Error {
+    Error::not_found(
+        "This request has been answered already or has expired. If the app is not connected, start again from the app.",
+    )
+}
+
+async fn question(
+    core: &Core,
+    user: &User,
+    token: &str,
+    client: &client::Model,
+    asked: &Asked,
+) -> Result<Question> {
+    let mut preselected = preselect(core, user, client, asked.scope).await?;
+    if let Some(home) = client.home_id {
+        preselected = preselected.confined_to(home);
+    }
+    let document =
+        url::Url::parse(&client.public_id).ok().filter(|_| client.source == ClientSource::Document);
+    Ok(Question {
+        token: token.into(),
+        recipient: asked.recipient(),
+        client_name: client.name.clone(),
+        publisher: document.map(|url| url.authority().into()),
+        asked_scope: asked.scope,
+        preselected,
+        confinement: client.home_id,
+    })
+}
+
+/// Never `manage`, never more than was asked for, and never more than the user left this client last time.
+async fn preselect(
+    core: &Core,
+    user: &User,
+    client: &client::Model,
+    asked: Scope,
+) -> Result<Access> {
+    let offered = |asked: Scope| asked.min(Scope::Write);
+    let connections = grant::Entity::find()
+        .filter(grant::Column::UserId.eq(user.id))
+        .filter(grant::Column::ClientId.eq(client.id));
+    let Some(last) = connections.order_by_desc(grant::Column::Id).one(&*core.db).await? else {
+        return Ok(Access::everywhere(offered(asked), user.caller.access.home));
+    };
+    let was_narrowed =
+        last.asked_scope.is_some_and(|asked_then| last.access.scope < offered(asked_then));
+    let scope = if was_narrowed { last.access.scope.min(asked) } else { offered(asked) };
+    Ok(Access { scope, ..last.access })
+}

@@ -1,0 +1,181 @@
+//! Refresh tokens, which are replaced at every use and still survive races and lost replies.
+//!
+//! A token is a family part, the same for the whole connection, and a rotating part. The next
+//! rotating part is derived from the presented token, the server key and a stored salt, so a retry
+//! can be given the same successor although only hashes are stored.
+
+use std::time::Duration;
+
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set};
+
+use super::attempts::{Attempt, Step};
+use super::{Code, OAuthError, Params, Refusal, Tokens, issue};
+use crate::db::Txn;
+use crate::grants::{self, Ending};
+use crate::secret::{self, BODY_LENGTH, Kind};
+use crate::tables::refresh_chain::{self as chain, Column};
+use crate::tables::{client, grant};
+use crate::{Core, GrantId, Result, Secret};
+
+pub const LIFETIME: Duration = Duration::from_hours(60 * 24);
+const FAMILY_LENGTH: usize = 24;
+
+pub async fn start_chain(core: &Core, txn: &Txn, grant: GrantId) -> Result<Secret> {
+    let family = secret::random_text::<FAMILY_LENGTH>();
+    let token = Secret::with_body(
+        Kind::Refresh,
+        &format!("{family}{}", secret::random_text::<BODY_LENGTH>()),
+    );
+    let row = chain::ActiveModel {
+        grant_id: Set(grant),
+        family: Set(secret::hash(&family)),
+        generation: Set(0),
+        current: Set(token.hash()),
+        salt: Set(Vec::new()),
+        rotated_at: Set(core.now()),
+        used: Set(false),
+        ..Default::default()
+    };
+    chain::Entity::insert(row).exec_without_returning(txn).await?;
+    Ok(token)
+}
+
+pub async fn refresh(
+    core: &Core,
+    client: &client::Model,
+    params: &Params,
+) -> Result<Tokens, OAuthError> {
+    let presented = params.required("refresh_token")?;
+    let asked = params.scope()?;
+    let hash = secret::hash(presented);
+    // A request that loses the race to rotate goes round once more, and is then a retry.
+    loop {
+        let found =
+            find(core, presented).await?.filter(|(_, grant)| grant.client_id == Some(client.id));
+        let (chain, grant) =
+            found.ok_or_else(|| dead("The refresh token is unknown, or is another client's."))?;
+        if !grant.is_live(core.now()) {
+            let reason = grant
+                .ending
+                .map_or_else(|| "It was not used for 60 days.".into(), |ending| ending.to_string());
+            return Err(dead(&format!("The connection has ended. {reason}"))
+                .of_user(grant.user_id)
+                .into());
+        }
+        // Clients repeat what they first asked for, which must not undo what the user has added since.
+        let scope_cap = asked.filter(|asked| Some(*asked) < grant.asked_scope);
+
+        let is_current = chain.current == hash;
+        let is_retry = chain.previous.as_ref() == Some(&hash) && may_retry(core, &chain);
+        if !is_current && !is_retry {
+            grants::end_now(core, grant::Column::Id.eq(grant.id), Ending::RefreshReplayed).await?;
+            return Err(dead(&format!("The connection has ended. {}", Ending::RefreshReplayed))
+                .of_user(grant.user_id)
+                .into());
+        }
+        let txn = core.db.begin().await?;
+        let issued = if is_current {
+            rotate(core, &txn, &chain, presented)
+                .await?
+                .map(|successor| (chain.generation + 1, successor))
+        } else {
+            Some((chain.generation, successor(core, presented, &chain.salt)))
+        };
+        if let Some((generation, successor)) = issued {
+            let tokens =
+                issue::tokens(core, &txn, &grant, generation, scope_cap, successor).await?;
+            txn.commit().await?;
+            return Ok(tokens);
+        }
+    }
+}
+
+/// The chain that any token of it, current or spent, belongs to.
+pub async fn find(core: &Core, token: &str) -> Result<Option<(chain::Model, grant::Model)>> {
+    let Some(family) = family(token) else { return Ok(None) };
+    let found = chain::Entity::find()
+        .filter(Column::Family.eq(secret::hash(family)))
+        .find_also_related(grant::Entity);
+    Ok(found.one(&*core.db).await?.and_then(|(chain, grant)| Some((chain, grant?))))
+}
+
+/// Notes that a rotation's reply has arrived, after which its spent token is good only within the retry window.
+pub async fn note_access_token_use(
+    core: &Core,
+    grant: &grant::Model,
+    generation: i64,
+) -> Result<()> {
+    let unused = sea_orm::Condition::all()
+        .add(Column::GrantId.eq(grant.id))
+        .add(Column::Generation.eq(generation))
+        .add(Column::Used.eq(false));
+    // Looking first keeps every later load of this token away from the write lock.
+    if chain::Entity::find().filter(unused.clone()).one(&*core.db).await?.is_none() {
+        return Ok(());
+    }
+    let used = chain::ActiveModel { used: Set(true), ..Default::default() };
+    chain::Entity::update_many().set(used).filter(unused).exec(core.db.writer()).await?;
+    if let (None, Some(client)) = (grant.last_used_at, grant.client_id)
+        && let Some(client) = client::Entity::find_by_id(client).one(&*core.db).await?
+    {
+        Attempt::by(&client, Some(grant.user_id)).reached(core, Step::FirstCall);
+    }
+    Ok(())
+}
+
+fn may_retry(core: &Core, chain: &chain::Model) -> bool {
+    let window = core.settings.refresh_retry_window;
+    !window.is_zero() && (core.now().since(chain.rotated_at) <= window || !chain.used)
+}
+
+/// Spends the current token in one conditional update. `None` if another request has spent it.
+async fn rotate(
+    core: &Core,
+    txn: &Txn,
+    chain: &chain::Model,
+    presented: &str,
+) -> Result<Option<Secret>> {
+    let now = core.now();
+    let salt = rand::random::<[u8; 16]>().to_vec();
+    let successor = successor(core, presented, &salt);
+    let rotated = chain::ActiveModel {
+        generation: Set(chain.generation + 1),
+        current: Set(successor.hash()),
+        previous: Set(Some(chain.current.clone())),
+        salt: Set(salt),
+        rotated_at: Set(now),
+        used: Set(false),
+        ..Default::default()
+    };
+    let unspent = chain::Entity::update_many()
+        .set(rotated)
+        .filter(Column::Id.eq(chain.id))
+        .filter(Column::Generation.eq(chain.generation));
+    if unspent.exec(txn).await?.rows_affected == 0 {
+        return Ok(None);
+    }
+    let extended =
+        grant::ActiveModel { expires_at: Set(Some(now + LIFETIME)), ..Default::default() };
+    grant::Entity::update_many()
+        .set(extended)
+        .filter(grant::Column::Id.eq(chain.grant_id))
+        .exec(txn)
+        .await?;
+    Ok(Some(successor))
+}
+
+fn successor(core: &Core, presented: &str, salt: &[u8]) -> Secret {
+    let rotating = core.key.sign("refresh token", &[presented.as_bytes(), salt]);
+    Secret::with_body(
+        Kind::Refresh,
+        &format!("{}{rotating}", family(presented).unwrap_or_default()),
+    )
+}
+
+fn family(token: &str) -> Option<&str> {
+    Kind::Refresh.body(token)?.get(..FAMILY_LENGTH)
+}
+
+fn dead(reason: &str) -> Refusal {
+    Code::InvalidGrant.because(format!("{reason} Sign in again from the app."))
+}

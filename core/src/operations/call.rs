@@ -1,0 +1,82 @@
+//! One use of an operation, and the check and record that surround it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use crate::access::{Caller, Reach, Role, Scope};
+use crate::activity::{Outcome, Slot};
+use crate::tables::activity;
+use crate::{Core, ProjectId, Result};
+
+pub struct Call {
+    pub core: Arc<Core>,
+    pub caller: Arc<Caller>,
+    project: OnceLock<ProjectId>,
+}
+
+impl Call {
+    pub fn new(core: Arc<Core>, caller: Arc<Caller>) -> Self {
+        Self { core, caller, project: OnceLock::new() }
+    }
+
+    /// Does `work` as the tool `tool` if the caller may, and records the call however it ends.
+    pub async fn perform<T>(
+        &self,
+        tool: &str,
+        scope: Scope,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let slot = Some(self.core.recorder.reserve().await?);
+        let mut record = Unfinished {
+            call: self,
+            tool,
+            slot,
+            begun: Instant::now(),
+            outcome: Outcome::Cancelled,
+        };
+        let result = match self.caller.check_tool(tool, scope) {
+            Ok(()) => work.await,
+            Err(refusal) => Err(refusal),
+        };
+        record.outcome = result.as_ref().map_or_else(Outcome::from, |_| Outcome::Ok);
+        result
+    }
+
+    /// The project that the call acts in, if the caller may do there what takes the role `needed`.
+    pub(crate) fn project(&self, slug: Option<&str>, needed: Role) -> Result<&Reach> {
+        let project = self.caller.project(slug)?;
+        self.concerns(project.id);
+        project.check(needed)?;
+        Ok(project)
+    }
+
+    pub(crate) fn concerns(&self, project: ProjectId) {
+        let _ = self.project.set(project);
+    }
+}
+
+/// Queues the record when dropped, so that a call whose caller has left is recorded too.
+struct Unfinished<'a> {
+    call: &'a Call,
+    tool: &'a str,
+    slot: Option<Slot<'a>>,
+    begun: Instant,
+    outcome: Outcome,
+}
+
+impl Drop for Unfinished<'_> {
+    fn drop(&mut self) {
+        let Call { core, caller, project } = self.call;
+        let (Some(slot), Some(grant_id)) = (self.slot.take(), caller.grant_id()) else { return };
+        slot.fill(activity::Model {
+            id: 0,
+            at: core.now(),
+            user_id: caller.user_id,
+            grant_id,
+            project_id: project.get().copied(),
+            tool: self.tool.into(),
+            outcome: self.outcome,
+            micros: self.begun.elapsed().as_micros().try_into().unwrap_or(i64::MAX),
+        });
+    }
+}

@@ -1,0 +1,94 @@
+//! A project's members, which only an owner in a browser can change.
+
+use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Set};
+
+use crate::access::{AccessChange, Role};
+use crate::accounts::{User, find_row_by_email};
+use crate::activity::{EventKind, record_event};
+use crate::tables::member::{self, Column};
+use crate::tables::user;
+use crate::text::quoted;
+use crate::{Core, Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub email: String,
+    pub name: String,
+    pub role: Role,
+}
+
+pub async fn list(core: &Core, user: &User, project: &str) -> Result<Vec<Member>> {
+    let project = user.caller.project(Some(project))?;
+    let members = member::Entity::find()
+        .filter(Column::ProjectId.eq(project.id))
+        .find_also_related(user::Entity);
+    let rows = members.order_by_asc(user::Column::Email).all(&*core.db).await?.into_iter();
+    Ok(rows
+        .filter_map(|(member, user)| {
+            user.map(|user| Member { email: user.email, name: user.name, role: member.role })
+        })
+        .collect())
+}
+
+/// Adds a member, changes their role or, with no role, removes them. Anyone may remove themselves.
+pub async fn set_role(
+    core: &Core,
+    user: &User,
+    project: &str,
+    email: &str,
+    role: Option<Role>,
+) -> Result<()> {
+    let project = user.caller.project(Some(project))?;
+    let change = AccessChange::begin(core).await?;
+    let members =
+        member::Entity::find().filter(Column::ProjectId.eq(project.id)).all(&*change).await?;
+    let owners: Vec<_> = members
+        .iter()
+        .filter(|member| member.role == Role::Owner)
+        .map(|member| member.user_id)
+        .collect();
+    let target = find_row_by_email(&*change, email).await?;
+
+    let is_leaving = role.is_none() && target.as_ref().is_some_and(|target| target.id == user.id);
+    if !is_leaving && !owners.contains(&user.id) {
+        return Err(Error::forbidden("Only an owner of the project can change its members."));
+    }
+    let target = target.ok_or_else(|| {
+        Error::not_found(format!(
+            "No user has the email {}. An admin can add one with `portcullis user add`.",
+            quoted(email)
+        ))
+    })?;
+    if role != Some(Role::Owner) {
+        if owners == [target.id] {
+            return Err(Error::conflict(
+                "A project needs an owner. Make someone else an owner first.",
+            ));
+        }
+        if target.default_project_id == project.id {
+            return Err(Error::conflict(format!(
+                "This is the default project of {}, who stays its owner.",
+                target.email
+            )));
+        }
+    }
+
+    member::Entity::delete_many()
+        .filter(Column::ProjectId.eq(project.id))
+        .filter(Column::UserId.eq(target.id))
+        .exec(&*change)
+        .await?;
+    if let Some(role) = role {
+        let row = member::ActiveModel {
+            project_id: Set(project.id),
+            user_id: Set(target.id),
+            role: Set(role),
+            ..Default::default()
+        };
+        row.insert(&*change).await?;
+    }
+    let standing = role.map_or_else(|| "no longer a member".into(), |role| format!("now {role}"));
+    let detail = format!("{}: {standing}, by {}", project.slug, user.caller.email);
+    record_event(core, &change, target.id, EventKind::RoleChanged, detail).await?;
+    change.commit().await
+}

@@ -1,0 +1,12 @@
+//! The file store: rows in the database, bytes in an object store.
+
+mod blobs;
+mod content;
+pub mod objects;
+pub mod read;
+pub mod shares;
+mod slug;
+pub mod upload;
+
+pub(crate) use blobs::{Blobs, sweep_orphans};
+pub use read::Download;

@@ -1,0 +1,204 @@
+//! Storing an object, all or nothing, from a tool's arguments or from a stream.
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use bytes::Bytes;
+use bytesize::{ByteSize, GIB, MIB};
+use futures_util::{Stream, TryStreamExt};
+use schemars::JsonSchema;
+use sea_orm::{ActiveModelTrait, EntityTrait, Set};
+use serde::Deserialize;
+
+use super::content::{Survey, media_type};
+use super::objects::{self, Object};
+use super::slug;
+use crate::access::Role;
+use crate::projects::{quota, tools::deleted};
+use crate::tables::{object, project};
+use crate::text::{self, quoted};
+use crate::{Call, Error, Result};
+
+/// The largest object that a tool call can carry.
+pub const MAX_INLINE_SIZE: u64 = 25 * MIB;
+/// The largest object, which has to be streamed.
+pub const MAX_SIZE: u64 = GIB;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Upload {
+    /// The project's slug. Defaults to the home project.
+    pub project: Option<String>,
+    /// A name for the object, such as `reports/q3.md`. It is not a file path: no file is read.
+    pub slug: String,
+    /// The media type, such as `text/markdown` or `image/png`.
+    #[schemars(required)]
+    pub content_type: Option<String>,
+    /// The content, if it is text. Give this or `contentBase64`.
+    #[schemars(length(min = 0))]
+    pub text: Option<String>,
+    /// The content in base64, if it is binary. Give this or `text`.
+    #[schemars(length(min = 0))]
+    pub content_base64: Option<String>,
+    /// A title for people.
+    pub title: Option<String>,
+    /// Replaces an object that has this slug, and withdraws its public links. Defaults to false.
+    pub overwrite: Option<bool>,
+}
+
+/// Where streamed content goes.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Destination {
+    /// The project's slug, or `default` for the home project.
+    pub project: Option<String>,
+    /// A name for the object, such as `reports/q3.md`.
+    pub slug: String,
+    #[schemars(skip)]
+    pub content_type: Option<String>,
+    /// A title for people.
+    pub title: Option<String>,
+    /// Replaces an object that has this slug, and withdraws its public links. Defaults to false.
+    pub overwrite: Option<bool>,
+}
+
+pub async fn upload(call: &Call, input: Upload) -> Result<Object> {
+    let Upload { project, slug, content_type, text, content_base64, title, overwrite } = input;
+    // Models that must fill in every field leave the unused one empty.
+    let (content, given_as_text) = match (text, content_base64) {
+        (Some(text), base64) if base64.as_ref().is_none_or(String::is_empty) => {
+            (text.into_bytes(), true)
+        }
+        (text, Some(base64)) if text.as_ref().is_none_or(String::is_empty) => {
+            (decode_base64(&base64)?, false)
+        }
+        _ => return Err(Error::invalid("Give exactly one of `text` and `contentBase64`.")),
+    };
+    let size = content.len() as u64;
+    if size > MAX_INLINE_SIZE {
+        let limit = ByteSize(MAX_INLINE_SIZE);
+        return Err(Error::TooLarge(format!(
+            "A tool call can carry {limit}. Upload larger content through the REST API or `portcullis stdio`."
+        )));
+    }
+    let content = futures_util::stream::iter([Ok(Bytes::from(content))]);
+    store(
+        call,
+        Destination { project, slug, content_type, title, overwrite },
+        Some(size),
+        content,
+        given_as_text,
+    )
+    .await
+}
+
+/// Stores a stream in constant memory. With its size known, a refusal comes before any byte is read.
+pub async fn upload_stream(
+    call: &Call,
+    to: Destination,
+    size: Option<u64>,
+    content: impl Stream<Item = Result<Bytes>> + Send,
+) -> Result<Object> {
+    store(call, to, size, content, false).await
+}
+
+async fn store(
+    call: &Call,
+    to: Destination,
+    size: Option<u64>,
+    content: impl Stream<Item = Result<Bytes>> + Send,
+    given_as_text: bool,
+) -> Result<Object> {
+    let core = &call.core;
+    let reach = call.project(to.project.as_deref(), Role::Editor)?;
+    let slug = slug::parse(&to.slug)?;
+    let content_type = media_type(to.content_type.as_deref(), &slug)?;
+    let title = to
+        .title
+        .filter(|title| !title.trim().is_empty())
+        .map(|title| text::line("title", &title, 200))
+        .transpose()?;
+    let admit = |project: &project::Model, old: Option<&object::Model>, size: u64| {
+        if old.is_some() && to.overwrite != Some(true) {
+            return Err(Error::conflict(format!(
+                "An object {} exists already. Choose another slug, or set `overwrite` to replace it.",
+                quoted(&slug)
+            )));
+        }
+        if size > MAX_SIZE {
+            return Err(Error::TooLarge(format!(
+                "An object may have at most {}.",
+                ByteSize(MAX_SIZE)
+            )));
+        }
+        quota::check_room(project, size.cast_signed() - old.map_or(0, |old| old.size))
+    };
+
+    let project =
+        project::Entity::find_by_id(reach.id).one(&*core.db).await?.ok_or_else(deleted)?;
+    let old = objects::find(&*core.db, reach.id, &slug).await?;
+    admit(&project, old.as_ref(), size.unwrap_or(0))?;
+
+    let mut blob = core.blobs.create();
+    let mut survey = Survey::default();
+    let mut content = std::pin::pin!(content);
+    while let Some(chunk) = content.try_next().await? {
+        survey.take(&chunk);
+        admit(&project, old.as_ref(), survey.size)?;
+        blob.write(chunk).await?;
+    }
+    blob.finish().await?;
+
+    let txn = core.db.begin().await?;
+    let project = objects::lock_project(&txn, reach.id).await?;
+    let old = objects::find(&txn, reach.id, &slug).await?;
+    admit(&project, old.as_ref(), survey.size)?;
+    if let Some(old) = &old {
+        objects::remove_row(&txn, old).await?;
+    }
+    let row = object::ActiveModel {
+        project_id: Set(reach.id),
+        slug: Set(slug),
+        title: Set(title),
+        content_type: Set(content_type),
+        is_text: Set(given_as_text || survey.is_text()),
+        size: Set(survey.size.cast_signed()),
+        sha256: Set(survey.sha256()),
+        blob: Set(blob.key.clone()),
+        updated_at: Set(core.now()),
+        ..Default::default()
+    };
+    let row = row.insert(&txn).await?;
+    objects::add_to_totals(&txn, reach.id, 1, row.size).await?;
+    // A commit that is cancelled or reports failure may still have happened, and its blob must stay.
+    blob.keep();
+    txn.commit().await?;
+
+    if let Some(old) = old {
+        core.blobs.delete(&old.blob).await;
+    }
+    Ok(Object::new(row, reach, None))
+}
+
+/// Accepts both alphabets, line breaks, missing padding and a `data:` URL.
+fn decode_base64(text: &str) -> Result<Vec<u8>> {
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    );
+    let in_data_url =
+        text.trim_start().strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
+    let digits = in_data_url
+        .map_or(text, |(_, digits)| digits)
+        .bytes()
+        .filter(|byte| !byte.is_ascii_whitespace());
+    let standard = digits.map(|digit| match digit {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    });
+    LENIENT.decode(standard.collect::<Vec<_>>()).map_err(|cause| {
+        Error::invalid(format!(
+            "`contentBase64` is not base64 ({cause}). Send plain text as `text`."
+        ))
+    })
+}

@@ -1,0 +1,18 @@
+//! The SeaORM models, a file per table. They stay inside this crate.
+
+pub mod activity;
+pub mod attempt;
+pub mod authorization;
+pub mod bearer;
+pub mod client;
+pub mod grant;
+pub mod instance;
+pub mod member;
+pub mod object;
+pub mod project;
+pub mod refresh_chain;
+pub mod security_event;
+pub mod session;
+pub mod share;
+pub mod sign_in_failure;
+pub mod user;

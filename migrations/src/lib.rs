@@ -1,0 +1,17 @@
+//! The database schema, written once for SQLite and PostgreSQL.
+//!
+//! Times are milliseconds since 1970. Ids are never reused, so a stored id cannot come to name
+//! something else.
+
+mod m0001_initial;
+
+pub use sea_orm_migration::MigratorTrait;
+use sea_orm_migration::prelude::*;
+
+pub struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(m0001_initial::Migration)]
+    }
+}

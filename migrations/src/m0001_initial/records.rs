@@ -1,0 +1,35 @@
+use sea_orm_migration::schema::{big_integer, big_integer_null, text, text_null};
+
+use super::Schema;
+
+/// Records have no foreign keys, because they outlive what they describe.
+pub fn define(schema: &mut Schema) {
+    schema
+        .table("activity")
+        .col(big_integer("at"))
+        .col(big_integer("user_id"))
+        .col(big_integer("grant_id"))
+        .col(big_integer_null("project_id"))
+        .col(text("tool"))
+        .col(text("outcome"))
+        .col(big_integer("micros"));
+    schema.index("activity", &["user_id", "id"]);
+
+    schema
+        .table("security_events")
+        .col(big_integer("at"))
+        .col(big_integer("user_id"))
+        .col(text("kind"))
+        .col(text("detail"));
+    schema.index("security_events", &["user_id", "id"]);
+
+    schema
+        .table("attempts")
+        .col(big_integer("at"))
+        .col(text("client"))
+        .col(text("client_name"))
+        .col(big_integer_null("user_id"))
+        .col(text_null("step"))
+        .col(text_null("problem"));
+    schema.index("attempts", &["user_id", "client"]);
+}
