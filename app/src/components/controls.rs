@@ -1,0 +1,111 @@
+//! Parts of forms. None needs JavaScript.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use leptos::prelude::*;
+
+use super::{Notice, Tone};
+
+/// An id that no other element of the page has.
+fn unique_id() -> String {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    format!("e{}", NEXT.fetch_add(1, Ordering::Relaxed))
+}
+
+#[component]
+pub fn Field(
+    label: &'static str,
+    name: &'static str,
+    #[prop(default = "text")] kind: &'static str,
+    #[prop(optional, into)] value: Option<String>,
+    #[prop(optional, into)] hint: Option<String>,
+    #[prop(optional)] placeholder: Option<&'static str>,
+    #[prop(default = "off")] autocomplete: &'static str,
+    #[prop(optional)] optional: bool,
+    #[prop(optional)] autofocus: bool,
+) -> AnyView {
+    let id = unique_id();
+    let hint_id = hint.as_ref().map(|_| format!("{id}-hint"));
+    // Browsers rewrite or refuse international addresses in an input of type email.
+    let (kind, inputmode) = if kind == "email" { ("text", Some("email")) } else { (kind, None) };
+    view! {
+        <div class="field">
+            <label for=id.clone()>{label}</label>
+            <input
+                id=id.clone() name=name type=kind inputmode=inputmode value=value placeholder=placeholder
+                autocomplete=autocomplete autocapitalize="none" dir="auto" required=!optional autofocus=autofocus
+                aria-describedby=hint_id.clone()
+            />
+            {hint.map(|hint| view! { <p id=hint_id.clone() class="hint">{hint}</p> })}
+        </div>
+    }
+    .into_any()
+}
+
+/// `options` are pairs of a value and its text.
+#[component]
+pub fn Select(
+    #[prop(into)] label: String,
+    #[prop(into)] name: String,
+    options: Vec<(String, String)>,
+    #[prop(into)] selected: String,
+    #[prop(default = "field")] class: &'static str,
+) -> AnyView {
+    let id = unique_id();
+    let option = |(value, text): (String, String)| {
+        let is_selected = value == selected;
+        view! { <option value=value selected=is_selected>{text}</option> }
+    };
+    view! {
+        <div class=class>
+            <label for=id.clone()>{label}</label>
+            <select id=id.clone() name=name>{options.into_iter().map(option).collect_view()}</select>
+        </div>
+    }
+    .into_any()
+}
+
+pub fn pairs(options: &[(&str, &str)]) -> Vec<(String, String)> {
+    options.iter().map(|(value, text)| ((*value).into(), (*text).into())).collect()
+}
+
+#[component]
+pub fn Hidden(name: &'static str, #[prop(into)] value: String) -> impl IntoView {
+    view! { <input type="hidden" name=name value=value /> }
+}
+
+#[component]
+pub fn FormError(error: Option<String>) -> impl IntoView {
+    error.map(|error| view! { <Notice tone=Tone::Bad>{error}</Notice> })
+}
+
+/// A button that opens a box which says what will happen, and posts from there.
+#[component]
+pub fn Confirm(
+    label: &'static str,
+    /// For an action that destroys nothing.
+    #[prop(optional)]
+    harmless: bool,
+    #[prop(into)] action: String,
+    #[prop(into)] subject: String,
+    #[prop(into)] consequence: String,
+    #[prop(optional)] children: Option<Children>,
+) -> AnyView {
+    let id = unique_id();
+    let question = format!("{label} “\u{2068}{subject}\u{2069}”?");
+    view! {
+        <button type="button" class="button small" class:danger=!harmless popovertarget=id.clone()>{label}</button>
+        <div id=id.clone() popover="auto" class="card dialog" role="alertdialog" aria-labelledby=format!("{id}-question")>
+            <form method="post" action=action class="stack">
+                <p id=format!("{id}-question") class="text-base font-semibold">{question}</p>
+                <p class="muted">{consequence}</p>
+                {children.map(|children| children())}
+                <div class="flex justify-end gap-2">
+                    <button type="button" class="button" popovertarget=id.clone() popovertargetaction="hide" autofocus>"Cancel"</button>
+                    <button class="button primary" class:danger=!harmless>{label}</button>
+                </div>
+            </form>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,14 @@
+//! The dashboard. Pages are rendered on the server and work without JavaScript; islands add what
+//! only a browser can do.
+
+#![recursion_limit = "256"]
+#![allow(clippy::needless_pass_by_value, reason = "a component owns its props")]
+
+pub mod islands;
+
+#[cfg(feature = "ssr")]
+mod components;
+#[cfg(feature = "ssr")]
+mod pages;
+#[cfg(feature = "ssr")]
+pub mod web;

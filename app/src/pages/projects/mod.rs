@@ -1,0 +1,15 @@
+mod detail;
+mod list;
+
+use axum::Router;
+use axum::routing::{get, post};
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Router::new()
+        .route("/projects", get(list::show).post(list::create))
+        .route("/projects/{slug}", get(detail::show).post(detail::rename))
+        .route("/projects/{slug}/members", post(detail::set_member))
+        .route("/projects/{slug}/delete", post(detail::delete))
+}

@@ -1,0 +1,34 @@
+use leptos::prelude::*;
+use portcullis_core::oauth::attempts::{Note, Step};
+
+use crate::components::{Section, Table, Time};
+
+#[component]
+pub fn Attempts(attempts: Vec<Note>) -> AnyView {
+    let list = if attempts.is_empty() {
+        let advice = "None in the last 7 days. If a client failed to connect, its requests did not arrive: run ";
+        view! { <p class="muted">{advice} <code>"portcullis doctor"</code> " with the URL that you gave it."</p> }.into_any()
+    } else {
+        view! { <Table headings=vec!["Client", "Step reached", "When"]>{attempts.into_iter().map(row).collect_view()}</Table> }.into_any()
+    };
+    view! { <Section id="attempts" title="Connection attempts" lead="How far each client got, and what stopped it.">{list}</Section> }.into_any()
+}
+
+fn row(Note { attempt, at, step, problem }: Note) -> AnyView {
+    let dots = Step::ALL.map(|each| view! { <i class:reached=Some(each) <= step></i> });
+    view! {
+        <tr>
+            <td>
+                <bdi class="font-medium">{attempt.client_name}</bdi>
+                {attempt.user.is_none().then(|| view! { <span class="badge ms-2">"nobody signed in"</span> })}
+                {problem.map(|problem| view! { <span class="problem">{problem}</span> })}
+            </td>
+            <td data-label="Step reached" class="whitespace-nowrap">
+                <span class="steps" aria-hidden="true">{dots}</span>
+                {step.map_or_else(|| "None".into(), |step| step.to_string())}
+            </td>
+            <td data-label="When"><Time at /></td>
+        </tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,25 @@
+use leptos::prelude::*;
+use portcullis_core::activity::{self, Event, EventKind};
+
+use crate::components::{Header, Table, Time};
+use crate::web::{Page, Reply, Visitor};
+
+pub async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
+    let events = activity::recent_events(&core, &user).await?;
+    Ok(Page::dashboard(&user, "Security log", move || {
+        view! {
+            <Header title="Security log" lead="Your latest sign-ins, approvals and changes to credentials." />
+            <Table headings=vec!["Event", "Details", "When"]>{events.into_iter().map(row).collect_view()}</Table>
+        }
+    }))
+}
+
+fn row(Event { at, kind, detail }: Event) -> impl IntoView {
+    view! {
+        <tr>
+            <td class="font-medium whitespace-nowrap" class:text-bad=kind == EventKind::Replay>{kind.to_string()}</td>
+            <td data-label="Details"><bdi>{detail}</bdi></td>
+            <td data-label="When"><Time at /></td>
+        </tr>
+    }
+}

@@ -1,0 +1,52 @@
+use axum::extract::{FromRequest, RawForm, Request};
+use portcullis_core::Error;
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+use super::Problem;
+
+/// A posted form, or the query of a GET. A missing field is empty, and is refused by core's own rules.
+#[derive(Clone, Default)]
+pub struct Fields(Vec<(String, String)>);
+
+impl<S: Send + Sync> FromRequest<S> for Fields {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let RawForm(bytes) = RawForm::from_request(request, state)
+            .await
+            .map_err(|cause| Error::invalid(format!("The form could not be read. {cause}")))?;
+        Ok(Self(url::form_urlencoded::parse(&bytes).into_owned().collect()))
+    }
+}
+
+impl Fields {
+    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn get(&self, name: &str) -> &str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    pub fn filled(&self, name: &str) -> Option<String> {
+        Some(self.get(name)).filter(|value| !value.trim().is_empty()).map(String::from)
+    }
+
+    /// A field that holds a variant of an enum.
+    pub fn choice<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(self.get(name))).ok()
+    }
+}
+
+/// `path` with those of the parameters that are not empty.
+pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
+    let filled = parameters.iter().filter(|(_, value)| !value.is_empty());
+    match url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(filled)
+        .finish()
+        .as_str()
+    {
+        "" => path.into(),
+        query => format!("{path}?{query}"),
+    }
+}

@@ -1,0 +1,62 @@
+//! Errors as pages.
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use leptos::prelude::*;
+use portcullis_core::Error;
+
+use super::Page;
+
+pub type Reply<T = Response> = Result<T, Problem>;
+
+pub struct Problem(pub Error);
+
+pub fn status_of(error: &Error) -> StatusCode {
+    match error {
+        Error::Invalid(_) => StatusCode::BAD_REQUEST,
+        Error::Unauthenticated => StatusCode::UNAUTHORIZED,
+        Error::Forbidden(_) | Error::InsufficientScope(_) => StatusCode::FORBIDDEN,
+        Error::NotFound(_) => StatusCode::NOT_FOUND,
+        Error::Conflict(_) => StatusCode::CONFLICT,
+        Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+        Error::RateLimited(_) => StatusCode::TOO_MANY_REQUESTS,
+        Error::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+/// The text for the notice above a form that is shown again.
+pub fn shown_inline(error: Option<&Error>) -> Option<String> {
+    error.map(ToString::to_string)
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<tower_sessions::session::Error> for Problem {
+    fn from(cause: tower_sessions::session::Error) -> Self {
+        Self(Error::fault(cause))
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let title = match self.0 {
+            Error::NotFound(_) => "Nothing here",
+            Error::Forbidden(_) => "Not allowed",
+            Error::Unavailable(_) | Error::RateLimited(_) => "Please wait a moment",
+            _ => "That did not work",
+        };
+        let message = self.0.to_string();
+        let page = Page::standalone(title, move || {
+            view! {
+                <h1>{title}</h1>
+                <p class="muted">{message}</p>
+                <a class="button" href="/">"Go to the dashboard"</a>
+            }
+        });
+        page.failing(Some(&self.0)).into_response()
+    }
+}

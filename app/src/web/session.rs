@@ -1,0 +1,78 @@
+//! tower-sessions, kept in the database through core.
+
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use portcullis_core::accounts::sessions;
+use portcullis_core::{Core, UserId};
+use serde_json::Value;
+use tower_sessions::cookie::SameSite;
+use tower_sessions::session::{Id, Record};
+use tower_sessions::session_store::{Error, Result};
+use tower_sessions::{Expiry, SessionManagerLayer, SessionStore};
+
+pub const USER_KEY: &str = "user";
+
+pub fn layer(core: &Arc<Core>) -> SessionManagerLayer<Store> {
+    let is_https = core.addresses.is_https();
+    SessionManagerLayer::new(Store(core.clone()))
+        .with_name(if is_https { "__Host-portcullis" } else { "portcullis" })
+        .with_secure(is_https)
+        // People arrive at the consent screen from other sites.
+        .with_same_site(SameSite::Lax)
+        .with_expiry(Expiry::OnInactivity(time::Duration::ZERO + sessions::LIFETIME))
+}
+
+#[derive(Clone)]
+pub struct Store(Arc<Core>);
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Store")
+    }
+}
+
+#[async_trait]
+impl SessionStore for Store {
+    async fn create(&self, record: &mut Record) -> Result<()> {
+        sessions::create(&self.0, &record.id.to_string(), user(record), data(record))
+            .await
+            .map_err(backend)
+    }
+
+    async fn save(&self, record: &Record) -> Result<()> {
+        sessions::update(&self.0, &record.id.to_string(), user(record), data(record))
+            .await
+            .map_err(backend)
+    }
+
+    async fn load(&self, id: &Id) -> Result<Option<Record>> {
+        let Some(Value::Object(data)) =
+            sessions::load(&self.0, &id.to_string()).await.map_err(backend)?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Record {
+            id: *id,
+            data: data.into_iter().collect(),
+            expiry_date: (self.0.now() + sessions::LIFETIME).utc(),
+        }))
+    }
+
+    async fn delete(&self, id: &Id) -> Result<()> {
+        sessions::delete(&self.0, &id.to_string()).await.map_err(backend)
+    }
+}
+
+fn user(record: &Record) -> Option<UserId> {
+    record.data.get(USER_KEY)?.as_i64().map(UserId)
+}
+
+fn data(record: &Record) -> Value {
+    record.data.clone().into_iter().collect()
+}
+
+fn backend(error: portcullis_core::Error) -> Error {
+    Error::Backend(error.to_string())
+}
