@@ -1,0 +1,157 @@
+//! Commands that work on the database directly.
+
+use std::io::IsTerminal;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use portcullis_core::access::{Access, Level, Projects, Scope, Tools};
+use portcullis_core::accounts::{self, NewUser};
+use portcullis_core::grants::{self, NewToken};
+use portcullis_core::net::Addresses;
+use portcullis_core::{Config, Core, Settings, SystemClock, operations};
+
+use super::options::{DEFAULT_LISTEN, StorageOptions, local_url};
+
+#[derive(Subcommand)]
+pub enum UserCommand {
+    /// Add a user, with a default project of their own.
+    #[command(
+        after_help = "Example:\n  printf %s \"$PASSWORD\" | portcullis user add name@example.com --admin --password-stdin"
+    )]
+    Add {
+        /// What the user signs in with
+        email: String,
+        /// Make the user an admin
+        #[arg(long)]
+        admin: bool,
+        /// The name that others see [default: the first part of the email]
+        #[arg(long)]
+        name: Option<String>,
+        /// Read the password from the first line of standard input
+        #[arg(long, required = true)]
+        password_stdin: bool,
+        #[command(flatten)]
+        storage: StorageOptions,
+    },
+}
+
+impl UserCommand {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let Self::Add { email, admin, name, storage, .. } = self;
+        if std::io::stdin().is_terminal() {
+            eprint!("Password (it will show as you type): ");
+        }
+        let line = std::io::stdin()
+            .lines()
+            .next()
+            .transpose()
+            .context("cannot read the password from standard input")?
+            .unwrap_or_default();
+        let core = open(storage).await?;
+        let new = NewUser {
+            email: &email,
+            name: name.as_deref().unwrap_or_default(),
+            password: line.trim_start_matches('\u{FEFF}'),
+        };
+        accounts::add_user(&core, new, admin).await?;
+        eprintln!("Added {}{}.", email.trim(), if admin { " as an admin" } else { "" });
+        Ok(core.close().await?)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum TokenCommand {
+    /// Create a personal token, and print it alone on standard output.
+    #[command(
+        after_help = "Example:\n  TOKEN=$(portcullis token create --user name@example.com --name ci --scope read)"
+    )]
+    Create {
+        /// Email of the user that the token acts for
+        #[arg(long, value_name = "EMAIL")]
+        user: String,
+        /// What the token is for
+        #[arg(long)]
+        name: String,
+        /// `write` includes `read`, and `manage` includes `write`
+        #[arg(long, default_value = "write", value_parser = PossibleValuesParser::new(["read", "write", "manage"]).try_map(|scope| scope.parse::<Scope>()))]
+        scope: Scope,
+        /// Limit the token to one project [default: all of the user's projects]
+        #[arg(long, value_name = "SLUG")]
+        project: Option<String>,
+        /// Limit the token to these tools. Repeatable [default: all tools]
+        #[arg(long = "tool", value_name = "NAME", value_delimiter = ',')]
+        tools: Vec<String>,
+        /// Days until the token expires, or `never` [default: 90]
+        #[arg(long, value_name = "DAYS")]
+        expires: Option<String>,
+        #[command(flatten)]
+        storage: StorageOptions,
+    },
+}
+
+impl TokenCommand {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let Self::Create { user, name, scope, project, tools, expires, storage } = self;
+        let lifetime = match expires.as_deref() {
+            None => Some(grants::DEFAULT_LIFETIME),
+            Some("never") => None,
+            Some(days) => Some(
+                Duration::from_hours(24)
+                    * days
+                        .parse::<std::num::NonZeroU16>()
+                        .context("--expires takes a number of days, or `never`")?
+                        .get()
+                        .into(),
+            ),
+        };
+        for tool in &tools {
+            match operations::find(tool) {
+                Some(operation) if operation.scope > scope => {
+                    bail!("the tool {tool} needs --scope {}", operation.scope)
+                }
+                Some(_) => {}
+                None => eprintln!("Note: {tool} is not a built-in tool."),
+            }
+        }
+        let core = open(storage).await?;
+        let user = accounts::find_by_email(&core, &user).await?;
+        let home = user.caller.project(project.as_deref())?.id;
+        let access = Access {
+            scope,
+            home,
+            projects: if project.is_some() {
+                Projects::Only([(home, Level::Full)].into())
+            } else {
+                Projects::All
+            },
+            tools: if tools.is_empty() {
+                Tools::All
+            } else {
+                Tools::Only(tools.into_iter().collect())
+            },
+        };
+        let new = NewToken {
+            name: &name,
+            access,
+            expires_at: lifetime.map(|lifetime| core.now() + lifetime),
+            is_app_key: false,
+        };
+        println!("{}", grants::create_token(&core, &user, new).await?.expose());
+        Ok(core.close().await?)
+    }
+}
+
+/// These commands give out no URL, so any address will do.
+async fn open(storage: StorageOptions) -> anyhow::Result<Arc<Core>> {
+    let addresses = Addresses::new(&local_url(DEFAULT_LISTEN), None, &[])?;
+    Ok(Core::open(Config {
+        addresses,
+        storage: storage.resolve()?,
+        settings: Settings::default(),
+        clock: Arc::new(SystemClock),
+    })
+    .await?)
+}

@@ -1,0 +1,122 @@
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use clap::Args;
+use portcullis_core::{Config, Core, SystemClock, accounts};
+use tokio::net::TcpListener;
+
+use super::options::{AddressOptions, BehaviourOptions, StorageOptions};
+use crate::http::{self, Origins};
+
+const SWEEP_INTERVAL: Duration = Duration::from_hours(1);
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    addresses: AddressOptions,
+    #[command(flatten)]
+    storage: StorageOptions,
+    #[command(flatten)]
+    behaviour: BehaviourOptions,
+}
+
+impl Serve {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let stop = stop_signal()?;
+        let origins = Origins::new(&self.addresses.allowed_origins).map_err(anyhow::Error::msg)?;
+        let listener = bind(self.addresses.listen.trim()).await?;
+        let bound = listener.local_addr()?;
+        let addresses = self.addresses.resolve(&bound.to_string())?;
+        let settings = self.behaviour.resolve(&addresses, self.addresses.trusted_proxies)?;
+        let storage = self.storage.resolve()?;
+        let data_dir = storage.data_dir.clone();
+        let core =
+            Core::open(Config { addresses, storage, settings, clock: Arc::new(SystemClock) })
+                .await?;
+        let router = http::router(&core, origins);
+
+        println!("Portcullis {} is listening on {bound}.\n", env!("CARGO_PKG_VERSION"));
+        println!("  MCP URL      {}", core.addresses.mcp_url());
+        println!("  Dashboard    {}", core.addresses.issuer());
+        println!("  Data folder  {}\n", data_dir.display());
+        warn_about_address(&core, bound);
+        if let Some(link) = accounts::setup_link(&core).await? {
+            println!("Open this link to create the first account:\n\n  {link}\n");
+        }
+
+        let sweeper = tokio::spawn(sweep(core.clone()));
+        http::serve(listener, router, stop).await;
+        sweeper.abort();
+        Ok(core.close().await?)
+    }
+}
+
+async fn bind(listen: &str) -> anyhow::Result<TcpListener> {
+    let address =
+        listen.parse::<u16>().map_or_else(|_| listen.into(), |port| format!("127.0.0.1:{port}"));
+    TcpListener::bind(&address).await.map_err(|cause| {
+        let cure = match cause.kind() {
+            ErrorKind::AddrInUse => "Stop the program that uses this port, or choose another",
+            ErrorKind::PermissionDenied => "Choose a port above 1023",
+            _ => "Give an address of this machine and a port, such as 127.0.0.1:3000,",
+        };
+        anyhow!("cannot listen on {address}: {cause}. {cure} with --listen or PORTCULLIS_LISTEN")
+    })
+}
+
+fn warn_about_address(core: &Core, bound: SocketAddr) {
+    let addresses = &core.addresses;
+    if let Some(obstacle) = addresses.hosted_client_obstacle() {
+        let level = if addresses.is_local() { "Note" } else { "Warning" };
+        eprintln!(
+            "{level}: hosted clients such as claude.ai and ChatGPT cannot connect, because {obstacle}."
+        );
+        eprintln!("They need PORTCULLIS_PUBLIC_URL to be a public HTTPS address on port 443.\n");
+    }
+    if addresses.is_local() && !bound.ip().is_loopback() {
+        eprintln!(
+            "Warning: other machines will be refused until PORTCULLIS_PUBLIC_URL is the address that they use.\n"
+        );
+    } else if !addresses.is_local() && !addresses.is_https() {
+        eprintln!(
+            "Warning: without HTTPS, passwords and tokens travel unencrypted, and most clients refuse OAuth.\n"
+        );
+    }
+}
+
+async fn sweep(core: Arc<Core>) {
+    // Not at once, which would slow the start.
+    let mut times = tokio::time::interval_at(
+        tokio::time::Instant::now() + Duration::from_mins(1),
+        SWEEP_INTERVAL,
+    );
+    loop {
+        times.tick().await;
+        if core.sweep().await.is_err() {
+            tracing::warn!("expired data stays until the next sweep");
+        }
+    }
+}
+
+/// Listens from the moment that it is called, so that an early signal also stops cleanly.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { drop(interrupt.recv().await) })
+}

@@ -1,0 +1,123 @@
+//! Reading the bodies of authenticated requests, within limits of size, time and total memory.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream, HttpBody};
+use axum::http::header::{CONTENT_TYPE, EXPECT};
+use axum::http::{HeaderMap, StatusCode};
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt, TryStreamExt};
+use portcullis_core::{Error, Result};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use super::bearer::Rejection;
+
+/// Room for a 25 MiB object in base64, or as text in which every character is escaped to three times its size.
+const MAX_JSON_BYTES: usize = 80 << 20;
+const LARGE_BYTES: usize = 1 << 20;
+/// How many bodies of more than [`LARGE_BYTES`] are in memory at once. Others wait.
+static LARGE_BODIES: Semaphore = Semaphore::const_new(4);
+/// How long a body may pause.
+pub const STALL_LIMIT: Duration = Duration::from_mins(1);
+const LINGER: Duration = Duration::from_secs(5);
+
+pub struct JsonText {
+    text: String,
+    _room: Option<SemaphorePermit<'static>>,
+}
+
+impl JsonText {
+    /// Without the byte-order mark that Windows tools put in front.
+    pub fn as_str(&self) -> &str {
+        self.text.trim_start_matches('\u{FEFF}').trim()
+    }
+}
+
+pub async fn read_json(headers: &HeaderMap, body: Body) -> Result<JsonText, Rejection> {
+    let too_large = || {
+        Rejection::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20),
+        )
+    };
+    let announced = body.size_hint().lower();
+    let mut chunks = Chunks::new(headers, body);
+    if announced > MAX_JSON_BYTES as u64 {
+        return Err(too_large());
+    }
+    let (mut bytes, mut room) = (Vec::new(), None);
+    while let Some(chunk) = chunks
+        .try_next()
+        .await
+        .map_err(|error| Rejection::new(StatusCode::BAD_REQUEST, error.to_string()))?
+    {
+        if !is_json(headers) && !chunk.is_empty() {
+            return Err(Rejection::new(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "The body must be JSON, sent with \"Content-Type: application/json\".",
+            ));
+        }
+        let size = bytes.len() + chunk.len();
+        if size > MAX_JSON_BYTES {
+            return Err(too_large());
+        }
+        if size > LARGE_BYTES && room.is_none() {
+            room = LARGE_BODIES.acquire().await.ok();
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    let text = String::from_utf8(bytes)
+        .map_err(|_| Rejection::new(StatusCode::BAD_REQUEST, "The body must be JSON in UTF-8."))?;
+    Ok(JsonText { text, _room: room })
+}
+
+fn is_json(headers: &HeaderMap) -> bool {
+    headers.get(CONTENT_TYPE).is_none_or(|value| {
+        let essence = value.as_bytes().split(|byte| *byte == b';').next().unwrap_or_default();
+        essence.trim_ascii().eq_ignore_ascii_case(b"application/json")
+    })
+}
+
+/// A body's chunks. If it is dropped early, the rest is discarded for a moment: closing the connection
+/// on a client that is still sending would lose the reply that says why.
+pub struct Chunks {
+    rest: Option<BodyDataStream>,
+    /// Whether the client waits to be asked for its body.
+    is_held_back: bool,
+}
+
+impl Chunks {
+    pub fn new(headers: &HeaderMap, body: Body) -> Self {
+        Self { rest: Some(body.into_data_stream()), is_held_back: headers.contains_key(EXPECT) }
+    }
+}
+
+impl Stream for Chunks {
+    type Item = Result<Bytes>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.is_held_back = false;
+        let Some(rest) = &mut self.rest else { return Poll::Ready(None) };
+        let next = ready!(rest.poll_next_unpin(context));
+        if !matches!(next, Some(Ok(_))) {
+            self.rest = None;
+        }
+        Poll::Ready(next.map(|chunk| {
+            chunk.map_err(|cause| {
+                Error::invalid(format!("The request's body was cut short: {cause}."))
+            })
+        }))
+    }
+}
+
+impl Drop for Chunks {
+    fn drop(&mut self) {
+        if let Some(mut rest) = self.rest.take().filter(|_| !self.is_held_back) {
+            tokio::spawn(tokio::time::timeout(LINGER, async move {
+                while let Some(Ok(_)) = rest.next().await {}
+            }));
+        }
+    }
+}

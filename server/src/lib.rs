@@ -1,0 +1,8 @@
+//! The adapters around core: `/mcp`, OAuth, REST and the command line.
+
+pub mod cli;
+pub mod http;
+mod mcp;
+mod oauth;
+mod remote;
+mod rest;

@@ -1,0 +1,142 @@
+//! Results and errors, and how each era writes them.
+
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::revision::Era;
+use crate::http;
+use crate::http::bearer::Rejection;
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+pub const METHOD_NOT_FOUND: i32 = -32601;
+pub const INVALID_PARAMS: i32 = -32602;
+pub const INTERNAL_ERROR: i32 = -32603;
+pub const LEGACY_RESOURCE_NOT_FOUND: i32 = -32002;
+pub const HEADER_MISMATCH: i32 = -32020;
+pub const UNSUPPORTED_VERSION: i32 = -32022;
+
+pub const SERVER_INFO: &str =
+    concat!(r#"{"name":"portcullis","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
+
+/// A result, as the members of a JSON object without its braces.
+pub struct Answer {
+    members: String,
+    /// Whether the modern era wants caching hints on it.
+    is_cacheable: bool,
+}
+
+impl Answer {
+    pub fn new(members: String) -> Self {
+        Self { members, is_cacheable: false }
+    }
+
+    pub fn of(object: &Value) -> Self {
+        let json = object.to_string();
+        Self::new(json[1..json.len() - 1].into())
+    }
+
+    pub fn cacheable(self) -> Self {
+        Self { is_cacheable: true, ..self }
+    }
+}
+
+pub struct Failure(Box<Details>);
+
+struct Details {
+    code: i32,
+    data: Option<Value>,
+    http: Rejection,
+}
+
+impl Failure {
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { code, data: None, http: Rejection::new(StatusCode::OK, message) }))
+    }
+
+    pub fn unparsable(cause: &serde_json::Error) -> Self {
+        Self::new(PARSE_ERROR, format!("The body is not valid JSON: {cause}."))
+            .with_status(StatusCode::BAD_REQUEST)
+    }
+
+    pub fn invalid_request(message: impl Into<String>) -> Self {
+        Self::new(INVALID_REQUEST, message).with_status(StatusCode::BAD_REQUEST)
+    }
+
+    pub fn invalid_params(message: impl Into<String>) -> Self {
+        Self::new(INVALID_PARAMS, message)
+    }
+
+    pub fn with_status(mut self, status: StatusCode) -> Self {
+        self.0.http.status = status;
+        self
+    }
+
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.0.data = Some(data);
+        self
+    }
+}
+
+/// What JSON-RPC has no code for takes its HTTP status as the code, which is outside the reserved range.
+impl From<Rejection> for Failure {
+    fn from(http: Rejection) -> Self {
+        let code = match http.status {
+            StatusCode::BAD_REQUEST if http.headers.is_empty() => PARSE_ERROR,
+            StatusCode::SERVICE_UNAVAILABLE => INTERNAL_ERROR,
+            status => status.as_u16().into(),
+        };
+        Self(Box::new(Details { code, data: None, http }))
+    }
+}
+
+pub struct Reply {
+    status: StatusCode,
+    headers: HeaderMap,
+    pub json: String,
+}
+
+impl Reply {
+    pub fn success(id: &RawValue, era: Era, answer: &Answer) -> Self {
+        let Answer { members, is_cacheable } = answer;
+        let mut parts = vec![r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":{"#, members];
+        if era.is_modern() {
+            let comma = if members.is_empty() { "" } else { "," };
+            // What a credential may see can change at any moment.
+            let hints = if *is_cacheable { r#","ttlMs":0,"cacheScope":"private""# } else { "" };
+            parts.extend([
+                comma,
+                r#""resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":"#,
+                SERVER_INFO,
+                "}",
+                hints,
+            ]);
+        }
+        parts.push("}}");
+        Self { status: StatusCode::OK, headers: HeaderMap::new(), json: parts.concat() }
+    }
+
+    pub fn failure(id: Option<&RawValue>, failure: Failure) -> Self {
+        let Details { code, data, http: Rejection { status, headers, message } } = *failure.0;
+        let mut error = json!({ "code": code, "message": message });
+        if let Some(data) = data {
+            error["data"] = data;
+        }
+        Self {
+            status,
+            headers,
+            json: format!(
+                r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#,
+                id.map_or("null", RawValue::get)
+            ),
+        }
+    }
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        (self.headers, http::json(self.status, self.json)).into_response()
+    }
+}

@@ -1,0 +1,86 @@
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use portcullis_core::access::Caller;
+use portcullis_core::{Call, Core, Error};
+use serde_json::json;
+
+use super::answer::{Answer, Failure, METHOD_NOT_FOUND, SERVER_INFO};
+use super::envelope::Params;
+use super::revision::{self, Era};
+use super::{resources, tools};
+use crate::http::bearer::Rejection;
+
+/// Nothing is declared that would need a stream.
+const CAPABILITIES: &str = r#""capabilities":{"tools":{},"resources":{}}"#;
+
+/// Who is asking, and in which era.
+pub struct Context<'a> {
+    pub core: &'a Arc<Core>,
+    pub caller: &'a Arc<Caller>,
+    pub era: Era,
+}
+
+impl Context<'_> {
+    pub async fn dispatch(
+        &self,
+        method: &str,
+        params: Result<Params<'_>, Failure>,
+    ) -> Result<Answer, Failure> {
+        match (method, self.era) {
+            ("tools/call", _) => tools::call(self, &params?).await,
+            ("tools/list", _) => single_page(&params?).map(|()| tools::list(self).cacheable()),
+            ("resources/list", _) => {
+                Box::pin(resources::list(self, &params?)).await.map(Answer::cacheable)
+            }
+            ("resources/templates/list", _) => {
+                single_page(&params?).map(|()| resources::templates(self).cacheable())
+            }
+            ("resources/read", _) => {
+                Box::pin(resources::read(self, &params?)).await.map(Answer::cacheable)
+            }
+            ("server/discover", Era::Modern) => Ok(Answer::new(format!(
+                r#""supportedVersions":{},{CAPABILITIES}"#,
+                json!(revision::SUPPORTED)
+            ))
+            .cacheable()),
+            ("initialize", Era::Legacy) => {
+                let version = revision::negotiate(params?.protocol_version.as_deref());
+                Ok(Answer::new(format!(
+                    r#""protocolVersion":"{version}",{CAPABILITIES},"serverInfo":{SERVER_INFO}"#
+                )))
+            }
+            ("ping", Era::Legacy) => Ok(Answer::new(String::new())),
+            (_, era) => {
+                let status = if era.is_modern() { StatusCode::NOT_FOUND } else { StatusCode::OK };
+                Err(Failure::new(
+                    METHOD_NOT_FOUND,
+                    format!("This server has no method \"{method:.100}\"."),
+                )
+                .with_status(status))
+            }
+        }
+    }
+
+    pub fn call(&self) -> Call {
+        Call::new(self.core.clone(), self.caller.clone())
+    }
+
+    /// The errors that a client must see as an HTTP status, to sign in again or to wait.
+    pub fn at_http_level(&self, error: &Error) -> Option<Failure> {
+        matches!(
+            error,
+            Error::InsufficientScope(_)
+                | Error::Unauthenticated
+                | Error::RateLimited(_)
+                | Error::Unavailable(_)
+        )
+        .then(|| Rejection::of(self.core, error).into())
+    }
+}
+
+fn single_page(params: &Params) -> Result<(), Failure> {
+    params.cursor().map_or(Ok(()), |_| {
+        Err(Failure::invalid_params("This list has one page. Leave out the cursor."))
+    })
+}

@@ -1,0 +1,118 @@
+//! `/mcp`: stateless Streamable HTTP that always answers in plain JSON.
+
+mod answer;
+mod envelope;
+mod methods;
+mod origins;
+mod resources;
+mod revision;
+mod tools;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::header::ALLOW;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use portcullis_core::Core;
+use portcullis_core::access::Caller;
+
+pub use origins::Origins;
+pub use revision::LATEST_LEGACY;
+
+use self::answer::{Failure, Reply};
+use self::envelope::{Body, Message};
+use crate::http::bearer::{self, Rejection};
+use crate::http::{self, body};
+
+struct Endpoint {
+    core: Arc<Core>,
+    origins: Origins,
+}
+
+/// Both spellings are served directly, because clients drop their token on a redirect.
+pub fn routes(core: &Arc<Core>, origins: Origins) -> Router<Arc<Core>> {
+    let endpoint = any(handle).with_state(Arc::new(Endpoint { core: core.clone(), origins }));
+    Router::new().route("/mcp", endpoint.clone()).route("/mcp/", endpoint)
+}
+
+async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
+    endpoint
+        .respond(request)
+        .await
+        .unwrap_or_else(|failure| Reply::failure(None, failure).into_response())
+}
+
+impl Endpoint {
+    async fn respond(&self, request: Request) -> Result<Response, Failure> {
+        let (request, body) = request.into_parts();
+        self.origins.check(&self.core, &request.headers)?;
+        let caller = bearer::authenticate(&self.core, &request).await?;
+        if request.method != Method::POST {
+            let mut rejection = Rejection::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "This server offers no stream and keeps no session. Send requests by POST.",
+            );
+            rejection.headers.insert(ALLOW, HeaderValue::from_static("POST"));
+            return Err(rejection.into());
+        }
+        let text = body::read_json(&request.headers, body).await?;
+        let reply = match envelope::split(text.as_str())? {
+            Body::Single(message) => self
+                .answer(&caller, &request.headers, message, false)
+                .await
+                .map(IntoResponse::into_response),
+            Body::Batch(messages) => {
+                Box::pin(self.answer_batch(&caller, &request.headers, messages)).await?
+            }
+        };
+        Ok(reply.unwrap_or_else(|| StatusCode::ACCEPTED.into_response()))
+    }
+
+    async fn answer_batch(
+        &self,
+        caller: &Arc<Caller>,
+        headers: &HeaderMap,
+        messages: Vec<&str>,
+    ) -> Result<Option<Response>, Failure> {
+        revision::check_batches_allowed(headers)?;
+        let mut replies = Vec::new();
+        for message in messages {
+            replies
+                .extend(self.answer(caller, headers, message, true).await.map(|reply| reply.json));
+        }
+        Ok((!replies.is_empty())
+            .then(|| http::json(StatusCode::OK, format!("[{}]", replies.join(",")))))
+    }
+
+    /// `None` for a message that needs no answer.
+    async fn answer(
+        &self,
+        caller: &Arc<Caller>,
+        headers: &HeaderMap,
+        message: &str,
+        is_in_batch: bool,
+    ) -> Option<Reply> {
+        let request = match envelope::parse(message) {
+            Message::Request(request) => request,
+            Message::NeedsNoAnswer => return None,
+            Message::Invalid(id, failure) => return Some(Reply::failure(id, failure)),
+        };
+        let outcome = async {
+            self.core.charge(caller).map_err(|error| Rejection::of(&self.core, &error))?;
+            let params = request.params();
+            let era = revision::era(headers, &request.method, params.as_ref().ok())?;
+            if is_in_batch && (request.method == "initialize" || era.is_modern()) {
+                return Err(Failure::invalid_request("This request cannot be part of a batch."));
+            }
+            let context = methods::Context { core: &self.core, caller, era };
+            Ok((era, context.dispatch(&request.method, params).await?))
+        };
+        Some(match outcome.await {
+            Ok((era, answer)) => Reply::success(request.id, era, &answer),
+            Err(failure) => Reply::failure(Some(request.id), failure),
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! `/api/v1`: the operations as resource-style REST.
+
+mod content;
+mod openapi;
+mod problem;
+mod template;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{FromRequestParts, RawPathParams, Request, State};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
+use axum::response::Response;
+use axum::routing::{MethodFilter, any, get, on};
+use portcullis_core::operations::{Arguments, OPERATIONS, Operation};
+use portcullis_core::{Call, Core};
+
+use self::problem::Problem;
+use self::template::Template;
+use crate::http::bearer::{self, Rejection};
+use crate::http::{self, body};
+
+pub const ROOT: &str = "/api/v1";
+
+pub fn routes(core: &Core) -> Router<Arc<Core>> {
+    let document = bytes::Bytes::from(openapi::document(core).to_string());
+    let mut router = Router::new();
+    for operation in OPERATIONS.iter() {
+        let method = operation
+            .route
+            .0
+            .parse::<Method>()
+            .ok()
+            .and_then(|method| MethodFilter::try_from(method).ok());
+        let handler = move |State(core), request| handle(core, operation, request);
+        router = router.route(
+            &Template(operation.route.1).for_router(),
+            on(method.expect("every route has a standard method"), handler),
+        );
+    }
+    router
+        .route(&content::PATH.for_router(), get(content::download).put(content::upload))
+        .route(
+            &format!("{ROOT}/openapi.json"),
+            get(([(axum::http::header::CONTENT_TYPE, "application/json")], document)),
+        )
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This path does not take this method.")
+        })
+        .route(
+            &format!("{ROOT}/{{*unknown}}"),
+            any(async || {
+                Problem::new(
+                    StatusCode::NOT_FOUND,
+                    format!("There is no such route. See {ROOT}/openapi.json."),
+                )
+            }),
+        )
+}
+
+async fn handle(
+    core: Arc<Core>,
+    operation: &'static Operation,
+    request: Request,
+) -> Result<Response, Problem> {
+    let (mut request, body) = request.into_parts();
+    let (call, texts) = admit(core, &mut request, Template(operation.route.1)).await?;
+    let body = body::read_json(&request.headers, body).await?;
+    let outcome =
+        operation.call(&call, Arguments::json(Some(body.as_str())).with_texts(texts)).await;
+    Ok(http::json(
+        success_status(operation),
+        outcome.map_err(|error| Rejection::of(&call.core, &error))?,
+    ))
+}
+
+/// Authenticates and counts a request, and gathers the arguments in its path and query.
+async fn admit(
+    core: Arc<Core>,
+    request: &mut Parts,
+    template: Template,
+) -> Result<(Call, Vec<(String, String)>), Problem> {
+    let caller = bearer::authenticate(&core, request).await?;
+    core.charge(&caller).map_err(|error| Rejection::of(&core, &error))?;
+    let in_path = RawPathParams::from_request_parts(request, &())
+        .await
+        .map_err(|cause| Problem::new(StatusCode::BAD_REQUEST, cause.body_text()))?;
+    let in_path = template
+        .placeholders()
+        .zip(&in_path)
+        .map(|(placeholder, (_, value))| (placeholder.argument.into(), value.into()));
+    let in_query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes())
+        .into_owned();
+    Ok((Call::new(core, caller), in_path.chain(in_query).collect()))
+}
+
+fn success_status(operation: &Operation) -> StatusCode {
+    if operation.route.0 == "POST" { StatusCode::CREATED } else { StatusCode::OK }
+}
