@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# Finds build tools, and installs the missing ones into a per-user cache. The other scripts source this.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${PORTCULLIS_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/portcullis}
+# cargo-leptos needs this Rust, and conda-forge has no wasm library for an older one.
+wasm_rust_version=1.96.0
+cargo_leptos_version=0.3.11
+mkdir -p "$cache"
+PATH=$cache/web/bin:$cache/cargo/bin:$PATH:$cache/bin
+cd "$root" || exit
+
+step() { printf '\n==> %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+fail() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+have cargo || fail "Rust is missing. Install 1.95 or later from https://rustup.rs"
+
+# conda_install FOLDER PACKAGE...
+conda_install() {
+    local folder=$1
+    shift
+    if ! have micromamba; then
+        step "Installing micromamba"
+        local platform
+        platform=$(uname -sm | sed 's/Linux /linux-/; s/Darwin /osx-/; s/x86_64/64/')
+        curl -fsSL "https://micro.mamba.pm/api/micromamba/$platform/latest" | tar -xj -C "$cache" bin/micromamba
+    fi
+    step "Installing $* from conda-forge"
+    micromamba create --quiet --yes --prefix "$cache/$folder" --channel conda-forge "$@" >&2
+    hash -r
+}
+
+need_node() {
+    if ! { have wasm-opt && node -e 'process.exit(parseInt(process.versions.node) >= 24 ? 0 : 1)' 2>/dev/null; }; then
+        conda_install web nodejs=24 binaryen
+    fi
+}
+
+# npm_install FOLDER
+npm_install() {
+    need_node
+    if ! cmp -s "$1/package-lock.json" "$1/node_modules/.installed"; then
+        step "Installing the npm packages of $1/"
+        (cd "$1" && npm ci --no-audit --no-fund --loglevel=error >&2 && cp package-lock.json node_modules/.installed)
+    fi
+}
+
+# Runs a command with a Rust that has the wasm target. The server is always built with the system's own.
+with_wasm_rust() {
+    if [[ ! -x $cache/rust/bin/cargo ]]; then
+        step "Asking rustup for Rust $wasm_rust_version with the wasm target"
+        if have rustup && RUSTUP_HOME=$cache/rustup RUSTUP_DOWNLOAD_TIMEOUT=15 RUSTUP_MAX_RETRIES=0 \
+            rustup toolchain install "$wasm_rust_version" --no-self-update --profile minimal --component clippy --target wasm32-unknown-unknown; then
+            ln -sfn "$cache/rustup/toolchains/$wasm_rust_version"-* "$cache/rust"
+        else
+            conda_install rust "rust=$wasm_rust_version" "rust-std-wasm32-unknown-unknown=$wasm_rust_version"
+        fi
+    fi
+    PATH=$cache/rust/bin:$PATH "$@"
+}
+
+need_cargo_leptos() {
+    local bindgen_version
+    bindgen_version=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
+    if [[ $(cargo-leptos --version 2>/dev/null) != *" $cargo_leptos_version" ]]; then
+        step "Building cargo-leptos (once, about 4 minutes)"
+        with_wasm_rust cargo install --root "$cache/cargo" --locked --debug --config profile.dev.debug=false \
+            --features no_downloads "cargo-leptos@$cargo_leptos_version"
+    fi
+    if [[ $(wasm-bindgen --version 2>/dev/null) != *" $bindgen_version" ]]; then
+        step "Building wasm-bindgen (once, about 2 minutes)"
+        cargo install --root "$cache/cargo" --locked --config profile.release.opt-level=1 --bin wasm-bindgen "wasm-bindgen-cli@$bindgen_version"
+    fi
+    hash -r
+}
+
+# debian_install COMMAND PACKAGE...: installs the packages unless the command is there.
+debian_install() {
+    have "$1" && return
+    have apt-get || fail "$1 is missing. Install it and run this again"
+    step "Installing ${*:2}"
+    local sudo=()
+    [[ $EUID == 0 ]] || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${@:2}" >/dev/null
+}
