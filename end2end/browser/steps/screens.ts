@@ -1,0 +1,90 @@
+/** Every page, in each state worth checking. To have a new page checked, add a line. */
+import type { Page } from "@playwright/test";
+import { fill, press, pressAndConfirm, signIn } from "../../support/pages.ts";
+import { type Portcullis, admin } from "../../support/portcullis.ts";
+import { awkward } from "./awkward-records.ts";
+import { createToken } from "./dashboard.ts";
+import { consentUrl, postForm } from "./requests.ts";
+
+export interface Screen {
+  /** Where to start. */
+  at: string | ((server: Portcullis) => string | Promise<string>);
+  /** What to do there. */
+  act?: (page: Page, server: Portcullis) => Promise<unknown>;
+  /** Of the page that is shown in the end; 200 unless given. */
+  status?: number;
+}
+
+type Screens = Record<string, Screen>;
+
+const loopback = (server: Portcullis) => consentUrl(server, "Claude Code", "http://localhost:8976/callback");
+const unfamiliar = (server: Portcullis) => consentUrl(server, awkward.name, `https://${awkward.slug}.example/callback`);
+
+async function enterDeviceCode(page: Page, server: Portcullis): Promise<void> {
+  const started = await postForm(server, "/oauth/device", { client_id: "portcullis-cli" });
+  await fill(page, { Code: ((await started.json()) as { user_code: string }).user_code });
+  await press(page, "Continue");
+}
+
+async function unfoldAccess(page: Page): Promise<void> {
+  await page.getByText("Limit", { exact: true }).click();
+  await page.getByLabel("Only chosen projects").check();
+  await page.getByLabel("Only chosen tools").check();
+}
+
+/** Before there is an account. */
+export const anonymous: Screens = {
+  setup: { at: (server) => server.setupLink },
+  "setup-wrong-link": { at: "/setup?token=wrong", status: 403 },
+  "sign-in": { at: "/sign-in" },
+  "sign-in-refused": { at: "/sign-in", act: (page) => signIn(page, admin), status: 401 },
+  "sign-in-for-an-app": { at: loopback },
+  "unknown-client": { at: "/oauth/authorize?client_id=unknown", status: 400 },
+  "not-found": { at: "/nowhere", status: 404 },
+  "dead-link": { at: "/s/unknown", status: 404 },
+};
+
+/** Checked both with a new account and with awkward records. */
+export const dashboard: Screens = {
+  home: { at: "/" },
+  files: { at: "/files" },
+  projects: { at: "/projects" },
+  activity: { at: "/activity" },
+  settings: { at: "/settings/api" },
+  "oauth-clients": { at: "/settings/clients" },
+  "security-log": { at: "/settings/security" },
+  storage: { at: "/admin/storage" },
+};
+
+/** These and `consent` start from awkward records. */
+export const details: Screens = {
+  project: { at: `/projects/${awkward.slug}` },
+  "edit-access": {
+    at: "/settings/api",
+    act: async (page) => {
+      await page.getByRole("link", { name: "Edit" }).first().click();
+      await unfoldAccess(page);
+    },
+  },
+  "new-token": { at: "/", act: (page) => createToken(page, "Nightly build") },
+  "share-dialog": { at: "/files", act: (page) => press(page.getByRole("row").nth(1), "Share") },
+  "new-link": { at: "/files", act: (page) => pressAndConfirm(page.getByRole("row").nth(1), "Share") },
+};
+
+export const consent: Screens = {
+  loopback: { at: loopback },
+  "known-website": { at: (server) => consentUrl(server, "Claude", "https://claude.ai/api/mcp/auth_callback") },
+  "private-scheme": { at: (server) => consentUrl(server, "Cursor", "cursor://anysphere.cursor-mcp/oauth/callback") },
+  unfolded: { at: loopback, act: unfoldAccess },
+  unfamiliar: { at: unfamiliar },
+  denied: { at: unfamiliar, act: (page) => press(page, "Deny") },
+  "device-code": { at: "/oauth/device" },
+  device: { at: "/oauth/device", act: enterDeviceCode },
+  "device-approved": {
+    at: "/oauth/device",
+    act: async (page, server) => {
+      await enterDeviceCode(page, server);
+      await press(page, "Approve");
+    },
+  },
+};
