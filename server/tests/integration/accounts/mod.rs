@@ -1,0 +1,3 @@
+mod pages;
+mod set_up;
+mod sign_in;

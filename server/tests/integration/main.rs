@@ -1,0 +1,8 @@
+//! Drives the real router and the real binary over loopback.
+//!
+//! Each test has its own SQLite database or, when `PORTCULLIS_TEST_POSTGRES` holds a `postgres://`
+//! URL, its own database on that server.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
+mod accounts;
+mod support;
