@@ -1,0 +1,23 @@
+import type { Page } from "@playwright/test";
+import { signIn } from "./pages.ts";
+
+/** Opens an authorization URL, signs in and approves. The browser goes on to the client's callback. */
+export async function approve(page: Page, url: string): Promise<void> {
+  await page.goto(url);
+  await signIn(page);
+  await page.getByRole("button", { name: "Approve" }).click();
+}
+
+/** The same for a callback that the browser must not visit. Returns where it would have gone. */
+export async function approveAndIntercept(page: Page, url: string): Promise<URL> {
+  const location = Promise.withResolvers<string | undefined>();
+  await page.route("**/oauth/consent", async (route) => {
+    const response = await route.fetch({ maxRedirects: 0 });
+    await route.fulfill({ body: "Intercepted" });
+    location.resolve(response.status() === 303 ? response.headers().location : undefined);
+  });
+  await approve(page, url);
+  const callback = await location.promise;
+  if (callback === undefined) throw new Error("Approve was not answered with a 303 redirect.");
+  return new URL(callback);
+}
