@@ -21,6 +21,9 @@ pub enum Error {
     Forbidden(String),
     #[error("This needs the `{0}` scope. Its owner can add it under Settings > API & MCP.")]
     InsufficientScope(Scope),
+    /// One of the operator's servers failed.
+    #[error("{0}")]
+    Upstream(String),
     #[error("The token is unknown, expired or revoked.")]
     Unauthenticated,
     #[error("Too many requests. Try again in {} seconds.", whole_seconds(*.0))]

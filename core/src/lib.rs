@@ -12,6 +12,7 @@ pub mod net;
 pub mod oauth;
 pub mod operations;
 pub mod projects;
+pub mod servers;
 pub mod store;
 
 mod clock;

@@ -6,3 +6,4 @@ mod mcp;
 mod oauth;
 mod remote;
 mod rest;
+pub mod upstream;

@@ -4,5 +4,5 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    portcullis::cli::main()
+    portcullis::upstream::keeper::run_if_ordered().unwrap_or_else(portcullis::cli::main)
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use leptos::prelude::*;
 use portcullis_core::access::{Access, Caller, Level, Projects, Reach, Scope, Tools};
 use portcullis_core::operations::OPERATIONS;
-use portcullis_core::{Error, ProjectId, Result};
+use portcullis_core::{Error, ProjectId, Result, servers};
 
 use super::{Hidden, Select, count, pairs};
 use crate::web::{Fields, Visitor};
@@ -21,8 +21,11 @@ pub struct AccessChoices {
 
 impl AccessChoices {
     pub fn of(visitor: &Visitor, confinement: Option<ProjectId>) -> Self {
-        let tools = OPERATIONS.iter().map(|operation| (operation.name.into(), operation.scope));
-        Self { projects: visitor.user.caller.projects.clone(), tools: tools.collect(), confinement }
+        let Visitor { core, user, .. } = visitor;
+        let built_in = OPERATIONS.iter().map(|operation| (operation.name.into(), operation.scope));
+        let upstream = servers::tools(core, user).into_iter().map(|tool| (tool.name, tool.scope));
+        let tools = upstream.chain(built_in);
+        Self { projects: user.caller.projects.clone(), tools: tools.collect(), confinement }
     }
 }
 

@@ -26,6 +26,7 @@ pub fn Dashboard(user: User, children: Children) -> AnyView {
                         {link("/", Glyph::Home, "Home")}
                         {link("/files", Glyph::File, "Files")}
                         {link("/projects", Glyph::Folder, "Projects")}
+                        {link("/servers", Glyph::Server, "Servers")}
                         {link("/activity", Glyph::Pulse, "Activity")}
                         <p>"Settings"</p>
                         {link("/settings/api", Glyph::Key, "API & MCP")}

@@ -6,6 +6,7 @@ mod device;
 mod files;
 mod home;
 mod projects;
+mod servers;
 mod settings;
 mod setup;
 mod shared_file;
@@ -34,6 +35,7 @@ pub fn private() -> Routes {
         .merge(home::routes())
         .merge(files::routes())
         .merge(projects::routes())
+        .merge(servers::routes())
         .merge(activity::routes())
         .merge(settings::routes())
         .merge(storage::routes())

@@ -38,6 +38,8 @@ pub struct Reach {
     pub name: String,
     pub role: Role,
     pub level: Level,
+    /// The names of the operator's servers that are attached to the project.
+    pub(crate) servers: Vec<String>,
 }
 
 impl Reach {
@@ -150,9 +152,13 @@ impl Caller {
             .find_also_related(project::Entity)
             .all(&*core.db)
             .await?;
+        let ids = memberships.iter().map(|(member, _)| member.project_id).collect();
+        let mut servers = crate::servers::in_projects(core, ids).await?;
         let projects = memberships.into_iter().filter_map(|(member, project)| {
             let project::Model { id, slug, name, .. } = project?;
-            Some(Reach { level: access.projects.level(id)?, role: member.role, id, slug, name })
+            let (level, servers) =
+                (access.projects.level(id)?, servers.remove(&id).unwrap_or_default());
+            Some(Reach { id, slug, name, role: member.role, level, servers })
         });
         let mut projects: Vec<_> = projects.collect();
         // Paging needs byte order, whatever the database's collation is.

@@ -9,7 +9,7 @@ use crate::access::{AccessChange, Caller};
 use crate::activity::{EventKind, record_event};
 use crate::tables::user;
 use crate::text::{self, quoted};
-use crate::{Call, Core, Error, ProjectId, Result, UserId, projects};
+use crate::{Call, Core, Error, ProjectId, Result, UserId, projects, servers};
 
 const SETUP_PURPOSE: &str = "set-up link";
 
@@ -122,6 +122,7 @@ async fn create(
     user::ActiveModel { default_project_id: Set(project), ..row.into_active_model() }
         .update(&*change)
         .await?;
+    servers::welcome(&change, id).await?;
     record_event(core, &change, id, EventKind::AccountCreated, email).await?;
     change.commit().await?;
     Ok(id)

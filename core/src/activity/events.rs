@@ -34,6 +34,8 @@ pub enum EventKind {
     Shared,
     #[strum(to_string = "OAuth client created")]
     ClientCreated,
+    #[strum(to_string = "Server attachment changed")]
+    ServerAttachment,
 }
 
 #[derive(Clone, Debug)]

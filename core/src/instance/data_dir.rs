@@ -1,7 +1,8 @@
 //! The folder that holds the key, the database and the objects of an embedded install.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, OpenOptions};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use url::Url;
@@ -35,10 +36,7 @@ impl DataDir<'_> {
             // SQLite gives its journal the mode of this file.
             let path = dir.join("portcullis.db");
             if !path.exists() {
-                let mut options = fs::OpenOptions::new();
-                #[cfg(unix)]
-                std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-                options.create(true).append(true).open(&path)?;
+                OpenOptions::new().mode(0o600).create(true).append(true).open(&path)?;
             }
             Ok(format!("sqlite://{}", file_url(&path)?.path()))
         })
@@ -56,10 +54,7 @@ impl DataDir<'_> {
 }
 
 fn create_private(dir: &Path) -> io::Result<PathBuf> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(dir)?;
+    DirBuilder::new().mode(0o700).recursive(true).create(dir)?;
     dir.canonicalize()
 }
 

@@ -6,7 +6,7 @@ mod settings;
 mod sweep;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use sea_orm::{DbErr, EntityTrait, Set};
 
@@ -17,6 +17,7 @@ use crate::access::{CallerCache, Lease, Limits};
 use crate::activity::Recorder;
 use crate::db::Db;
 use crate::net::Addresses;
+use crate::servers::Supervisor;
 use crate::store::Blobs;
 use crate::tables::instance;
 use crate::{Clock, Timestamp, oauth};
@@ -32,6 +33,7 @@ pub struct Core {
     pub(crate) callers: CallerCache,
     pub(crate) limits: Limits,
     pub(crate) recorder: Recorder,
+    pub(crate) supervisor: OnceLock<Weak<dyn Supervisor>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -68,6 +70,7 @@ impl Core {
             callers: CallerCache::default(),
             limits: Limits::new(settings.rate_limit),
             recorder: Recorder::start(db.clone()),
+            supervisor: OnceLock::new(),
             addresses,
             settings,
             clock,

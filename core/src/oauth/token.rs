@@ -35,7 +35,7 @@ fn note(core: &Core, error: &OAuthError, attempt: impl FnOnce(Option<crate::User
         OAuthError::Refused(refusal)
             if !matches!(refusal.code, Code::AuthorizationPending | Code::AccessDenied) =>
         {
-            attempt(refusal.user).failed(core, refusal)
+            attempt(refusal.user).failed(core, refusal);
         }
         _ => {}
     }

@@ -1,5 +1,6 @@
 //! One use of an operation, and the check and record that surround it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -12,11 +13,12 @@ pub struct Call {
     pub core: Arc<Core>,
     pub caller: Arc<Caller>,
     project: OnceLock<ProjectId>,
+    has_failed: AtomicBool,
 }
 
 impl Call {
     pub fn new(core: Arc<Core>, caller: Arc<Caller>) -> Self {
-        Self { core, caller, project: OnceLock::new() }
+        Self { core, caller, project: OnceLock::new(), has_failed: AtomicBool::new(false) }
     }
 
     /// Does `work` as the tool `tool` if the caller may, and records the call however it ends.
@@ -38,8 +40,17 @@ impl Call {
             Ok(()) => work.await,
             Err(refusal) => Err(refusal),
         };
-        record.outcome = result.as_ref().map_or_else(Outcome::from, |_| Outcome::Ok);
+        record.outcome = match &result {
+            Ok(_) if self.has_failed.load(Ordering::Relaxed) => Outcome::Error,
+            Ok(_) => Outcome::Ok,
+            Err(error) => error.into(),
+        };
         result
+    }
+
+    /// Has the call recorded as an error although it returns a result, as a relayed tool error does.
+    pub fn note_failure(&self) {
+        self.has_failed.store(true, Ordering::Relaxed);
     }
 
     /// The project that the call acts in, if the caller may do there what takes the role `needed`.
@@ -66,7 +77,7 @@ struct Unfinished<'a> {
 
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        let Call { core, caller, project } = self.call;
+        let Call { core, caller, project, .. } = self.call;
         let (Some(slot), Some(grant_id)) = (self.slot.take(), caller.grant_id()) else { return };
         slot.fill(activity::Model {
             id: 0,

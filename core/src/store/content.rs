@@ -29,7 +29,7 @@ impl Survey {
         match std::str::from_utf8(&self.unfinished) {
             Ok(_) => self.unfinished.clear(),
             Err(cut) if cut.error_len().is_none() => {
-                drop(self.unfinished.drain(..cut.valid_up_to()))
+                self.unfinished.drain(..cut.valid_up_to());
             }
             Err(_) => self.has_invalid_utf8 = true,
         }

@@ -1,6 +1,7 @@
 //! The SeaORM models, a file per table. They stay inside this crate.
 
 pub mod activity;
+pub mod attachment;
 pub mod attempt;
 pub mod authorization;
 pub mod bearer;
@@ -12,6 +13,7 @@ pub mod object;
 pub mod project;
 pub mod refresh_chain;
 pub mod security_event;
+pub mod server;
 pub mod session;
 pub mod share;
 pub mod sign_in_failure;

@@ -62,6 +62,8 @@ pub fn main() -> ExitCode {
     let Cli { command, serve } = parse();
     let filter =
         EnvFilter::try_from_env("PORTCULLIS_LOG").unwrap_or_else(|_| "warn,portcullis=info".into());
+    // rmcp logs whole messages and URLs, which may hold secrets.
+    let filter = filter.add_directive("rmcp=off".parse().unwrap_or_default());
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(std::io::stderr)

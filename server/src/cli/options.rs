@@ -15,11 +15,40 @@ use portcullis_core::net::{Addresses, GuardedClient, SystemResolver};
 use portcullis_core::{Settings, Storage};
 use url::Url;
 
+use crate::upstream::Source;
+
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:3000";
 
 /// The public URL of a server that listens at `listen` and has been given none.
 pub fn local_url(listen: &str) -> String {
     format!("http://localhost:{}", listen.rsplit(':').next().unwrap_or_default())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Your own MCP servers")]
+pub struct ServerOptions {
+    /// An mcp.json as Claude, Cursor or VS Code use it. Edits apply without a restart
+    #[arg(long, env = "PORTCULLIS_SERVERS", value_name = "FILE")]
+    servers: Option<PathBuf>,
+    /// What the tools of CMD are prefixed with [default: taken from CMD]
+    #[arg(long, requires = "command")]
+    name: Option<String>,
+    /// A variable to pass on to CMD, or NAME=value. Repeatable
+    #[arg(long, value_name = "VAR", requires = "command")]
+    env: Vec<String>,
+    /// The command of one stdio MCP server to put behind the URL
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+}
+
+impl ServerOptions {
+    pub fn resolve(self, storage: &Storage) -> anyhow::Result<Source> {
+        let mut source = Source::new(storage, self.servers.as_deref())?;
+        if !self.command.is_empty() {
+            source.add_command(self.name, &self.env, self.command)?;
+        }
+        Ok(source)
+    }
 }
 
 #[derive(Args)]

@@ -5,16 +5,20 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::Args;
+use portcullis_core::servers::{Health, Supervisor};
 use portcullis_core::{Config, Core, SystemClock, accounts};
 use tokio::net::TcpListener;
 
-use super::options::{AddressOptions, BehaviourOptions, StorageOptions};
+use super::options::{AddressOptions, BehaviourOptions, ServerOptions, StorageOptions};
 use crate::http::{self, Origins};
+use crate::upstream::Upstreams;
 
 const SWEEP_INTERVAL: Duration = Duration::from_hours(1);
 
 #[derive(Args)]
 pub struct Serve {
+    #[command(flatten)]
+    servers: ServerOptions,
     #[command(flatten)]
     addresses: AddressOptions,
     #[command(flatten)]
@@ -33,15 +37,26 @@ impl Serve {
         let settings = self.behaviour.resolve(&addresses, self.addresses.trusted_proxies)?;
         let storage = self.storage.resolve()?;
         let data_dir = storage.data_dir.clone();
+        let source = self.servers.resolve(&storage)?;
         let core =
             Core::open(Config { addresses, storage, settings, clock: Arc::new(SystemClock) })
                 .await?;
-        let router = http::router(&core, origins);
+        let upstreams = Upstreams::start(&core, source).await?;
+        let router = http::router(&core, origins, upstreams.clone());
 
         println!("Portcullis {} is listening on {bound}.\n", env!("CARGO_PKG_VERSION"));
         println!("  MCP URL      {}", core.addresses.mcp_url());
         println!("  Dashboard    {}", core.addresses.issuer());
-        println!("  Data folder  {}\n", data_dir.display());
+        println!("  Data folder  {}", data_dir.display());
+        for server in upstreams.servers() {
+            let state = match server.health {
+                Health::Ready => format!("{} tools", server.tools.len()),
+                Health::Starting => "still starting".into(),
+                Health::Failing(_) => "not working; see the Servers page".into(),
+            };
+            println!("  Server       {}: {state}", server.name);
+        }
+        println!();
         warn_about_address(&core, bound);
         if let Some(link) = accounts::setup_link(&core).await? {
             println!("Open this link to create the first account:\n\n  {link}\n");
@@ -50,6 +65,7 @@ impl Serve {
         let sweeper = tokio::spawn(sweep(core.clone()));
         http::serve(listener, router, stop).await;
         sweeper.abort();
+        upstreams.stop().await;
         Ok(core.close().await?)
     }
 }
@@ -102,7 +118,6 @@ async fn sweep(core: Arc<Core>) {
 }
 
 /// Listens from the moment that it is called, so that an early signal also stops cleanly.
-#[cfg(unix)]
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) =
@@ -113,10 +128,4 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
             _ = terminate.recv() => {}
         }
     })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { drop(interrupt.recv().await) })
 }

@@ -21,6 +21,7 @@ use tower_http::cors::{AllowHeaders, AllowMethods, Any, CorsLayer};
 pub use listen::serve;
 
 pub use crate::mcp::Origins;
+use crate::upstream::Upstreams;
 use crate::{mcp, oauth, rest};
 
 #[cfg(feature = "islands")]
@@ -31,8 +32,8 @@ const ISLANDS: Option<Islands> = Some(Islands {
 #[cfg(not(feature = "islands"))]
 const ISLANDS: Option<Islands> = None;
 
-pub fn router(core: &Arc<Core>, origins: Origins) -> Router {
-    let api = mcp::routes(core, origins)
+pub fn router(core: &Arc<Core>, origins: Origins, upstreams: Arc<Upstreams>) -> Router {
+    let api = mcp::routes(core, origins, upstreams)
         .merge(oauth::routes())
         .merge(rest::routes(core))
         .layer(middleware::from_fn_with_state(core.clone(), hosts::guard_api))

@@ -3,7 +3,7 @@
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::revision::Era;
 use crate::http;
@@ -18,29 +18,41 @@ pub const LEGACY_RESOURCE_NOT_FOUND: i32 = -32002;
 pub const HEADER_MISMATCH: i32 = -32020;
 pub const UNSUPPORTED_VERSION: i32 = -32022;
 
+const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
 pub const SERVER_INFO: &str =
     concat!(r#"{"name":"portcullis","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 
 /// A result, as the members of a JSON object without its braces.
 pub struct Answer {
     members: String,
+    /// More members, for `_meta`.
+    meta: String,
     /// Whether the modern era wants caching hints on it.
     is_cacheable: bool,
 }
 
 impl Answer {
     pub fn new(members: String) -> Self {
-        Self { members, is_cacheable: false }
+        Self { members, meta: String::new(), is_cacheable: false }
     }
 
     pub fn of(object: &Value) -> Self {
-        let json = object.to_string();
-        Self::new(json[1..json.len() - 1].into())
+        Self::new(members_of(object))
+    }
+
+    pub fn with_meta(self, mut meta: Map<String, Value>) -> Self {
+        meta.shift_remove(SERVER_INFO_KEY);
+        Self { meta: members_of(&meta.into()), ..self }
     }
 
     pub fn cacheable(self) -> Self {
         Self { is_cacheable: true, ..self }
     }
+}
+
+fn members_of(object: &Value) -> String {
+    let json = object.to_string();
+    json[1..json.len() - 1].into()
 }
 
 pub struct Failure(Box<Details>);
@@ -100,19 +112,16 @@ pub struct Reply {
 
 impl Reply {
     pub fn success(id: &RawValue, era: Era, answer: &Answer) -> Self {
-        let Answer { members, is_cacheable } = answer;
+        let Answer { members, meta, is_cacheable } = answer;
+        let comma_after = |members: &str| if members.is_empty() { "" } else { "," };
         let mut parts = vec![r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":{"#, members];
         if era.is_modern() {
-            let comma = if members.is_empty() { "" } else { "," };
+            parts.extend([comma_after(members), r#""resultType":"complete","_meta":{"#]);
+            parts.extend([meta, comma_after(meta), "\"", SERVER_INFO_KEY, "\":", SERVER_INFO, "}"]);
             // What a credential may see can change at any moment.
-            let hints = if *is_cacheable { r#","ttlMs":0,"cacheScope":"private""# } else { "" };
-            parts.extend([
-                comma,
-                r#""resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":"#,
-                SERVER_INFO,
-                "}",
-                hints,
-            ]);
+            parts.extend(is_cacheable.then_some(r#","ttlMs":0,"cacheScope":"private""#));
+        } else if !meta.is_empty() {
+            parts.extend([comma_after(members), r#""_meta":{"#, meta, "}"]);
         }
         parts.push("}}");
         Self { status: StatusCode::OK, headers: HeaderMap::new(), json: parts.concat() }

@@ -5,18 +5,19 @@ use portcullis_core::access::Caller;
 use portcullis_core::{Call, Core, Error};
 use serde_json::json;
 
-use super::answer::{Answer, Failure, METHOD_NOT_FOUND, SERVER_INFO};
+use super::answer::{
+    Answer, Failure, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND, METHOD_NOT_FOUND, SERVER_INFO,
+};
 use super::envelope::Params;
 use super::revision::{self, Era};
-use super::{resources, tools};
+use super::{relay, resources, tools};
 use crate::http::bearer::Rejection;
-
-/// Nothing is declared that would need a stream.
-const CAPABILITIES: &str = r#""capabilities":{"tools":{},"resources":{}}"#;
+use crate::upstream::Upstreams;
 
 /// Who is asking, and in which era.
 pub struct Context<'a> {
     pub core: &'a Arc<Core>,
+    pub upstreams: &'a Upstreams,
     pub caller: &'a Arc<Caller>,
     pub era: Era,
 }
@@ -27,6 +28,13 @@ impl Context<'_> {
         method: &str,
         params: Result<Params<'_>, Failure>,
     ) -> Result<Answer, Failure> {
+        let has_prompts = self.upstreams.is_configured();
+        // Nothing is declared that would need a stream.
+        let capabilities = if has_prompts {
+            r#"{"tools":{},"resources":{},"prompts":{}}"#
+        } else {
+            r#"{"tools":{},"resources":{}}"#
+        };
         match (method, self.era) {
             ("tools/call", _) => tools::call(self, &params?).await,
             ("tools/list", _) => single_page(&params?).map(|()| tools::list(self).cacheable()),
@@ -39,15 +47,19 @@ impl Context<'_> {
             ("resources/read", _) => {
                 Box::pin(resources::read(self, &params?)).await.map(Answer::cacheable)
             }
+            ("prompts/list", _) if has_prompts => {
+                single_page(&params?).map(|()| relay::list_prompts(self).cacheable())
+            }
+            ("prompts/get", _) if has_prompts => Box::pin(relay::get_prompt(self, &params?)).await,
             ("server/discover", Era::Modern) => Ok(Answer::new(format!(
-                r#""supportedVersions":{},{CAPABILITIES}"#,
+                r#""supportedVersions":{},"capabilities":{capabilities}"#,
                 json!(revision::SUPPORTED)
             ))
             .cacheable()),
             ("initialize", Era::Legacy) => {
                 let version = revision::negotiate(params?.protocol_version.as_deref());
                 Ok(Answer::new(format!(
-                    r#""protocolVersion":"{version}",{CAPABILITIES},"serverInfo":{SERVER_INFO}"#
+                    r#""protocolVersion":"{version}","capabilities":{capabilities},"serverInfo":{SERVER_INFO}"#
                 )))
             }
             ("ping", Era::Legacy) => Ok(Answer::new(String::new())),
@@ -64,6 +76,11 @@ impl Context<'_> {
 
     pub fn call(&self) -> Call {
         Call::new(self.core.clone(), self.caller.clone())
+    }
+
+    pub fn resource_not_found(&self, uri: &str, message: &str) -> Failure {
+        let code = if self.era.is_modern() { INVALID_PARAMS } else { LEGACY_RESOURCE_NOT_FOUND };
+        Failure::new(code, message).with_data(json!({ "uri": format!("{uri:.2048}") }))
     }
 
     /// The errors that a client must see as an HTTP status, to sign in again or to wait.

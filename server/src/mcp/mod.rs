@@ -4,6 +4,7 @@ mod answer;
 mod envelope;
 mod methods;
 mod origins;
+mod relay;
 mod resources;
 mod revision;
 mod tools;
@@ -26,15 +27,18 @@ use self::answer::{Failure, Reply};
 use self::envelope::{Body, Message};
 use crate::http::bearer::{self, Rejection};
 use crate::http::{self, body};
+use crate::upstream::Upstreams;
 
 struct Endpoint {
     core: Arc<Core>,
     origins: Origins,
+    upstreams: Arc<Upstreams>,
 }
 
 /// Both spellings are served directly, because clients drop their token on a redirect.
-pub fn routes(core: &Arc<Core>, origins: Origins) -> Router<Arc<Core>> {
-    let endpoint = any(handle).with_state(Arc::new(Endpoint { core: core.clone(), origins }));
+pub fn routes(core: &Arc<Core>, origins: Origins, upstreams: Arc<Upstreams>) -> Router<Arc<Core>> {
+    let endpoint =
+        any(handle).with_state(Arc::new(Endpoint { core: core.clone(), origins, upstreams }));
     Router::new().route("/mcp", endpoint.clone()).route("/mcp/", endpoint)
 }
 
@@ -107,7 +111,8 @@ impl Endpoint {
             if is_in_batch && (request.method == "initialize" || era.is_modern()) {
                 return Err(Failure::invalid_request("This request cannot be part of a batch."));
             }
-            let context = methods::Context { core: &self.core, caller, era };
+            let context =
+                methods::Context { core: &self.core, upstreams: &self.upstreams, caller, era };
             Ok((era, context.dispatch(&request.method, params).await?))
         };
         Some(match outcome.await {

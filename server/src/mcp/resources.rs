@@ -1,16 +1,18 @@
 //! Stored objects as MCP resources. They need the store tool that does the same.
 
+use std::collections::HashSet;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use portcullis_core::Error;
 use portcullis_core::access::Scope;
 use portcullis_core::operations::{self, STORE_LIST, STORE_READ};
-use portcullis_core::store::objects::{self, Object};
+use portcullis_core::store::objects::{self, Object, Objects};
 use portcullis_core::store::read::{self, Piece, Read};
 use serde_json::{Value, json};
 
-use super::answer::{Answer, Failure, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND};
+use super::answer::{Answer, Failure};
 use super::envelope::Params;
 use super::methods::Context;
+use super::relay;
 
 const SCHEME: &str = "portcullis://";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
@@ -36,53 +38,68 @@ fn allows(context: &Context, tool: &str) -> bool {
     operations::find(tool).is_some_and(|operation| context.may_use(operation))
 }
 
+/// The first page begins with the resources of the operator's servers.
 pub async fn list(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, Failure> {
-    if !allows(context, STORE_LIST) {
-        return Ok(Answer::of(&json!({ "resources": [] })));
+    let mut page = Objects { objects: Vec::new(), next_cursor: None };
+    if allows(context, STORE_LIST) {
+        page =
+            objects::list_everywhere(&context.call(), params.cursor()).await.map_err(|error| {
+                context
+                    .at_http_level(&error)
+                    .unwrap_or_else(|| Failure::invalid_params(error.to_string()))
+            })?;
     }
-    let page = objects::list_everywhere(&context.call(), params.cursor()).await;
-    let page = page.map_err(|error| {
-        context.at_http_level(&error).unwrap_or_else(|| Failure::invalid_params(error.to_string()))
-    })?;
-    let describe = |Object { project, slug, title, content_type, size, .. }| json!({ "uri": uri(&project, &slug), "title": title.unwrap_or_else(|| slug.clone()), "name": slug, "mimeType": content_type, "size": size });
-    let mut result =
-        json!({ "resources": page.objects.into_iter().map(describe).collect::<Value>() });
+    let mut servers = relay::whole_servers(context);
+    servers.retain(|_| params.cursor().is_none());
+    let mut seen = HashSet::new();
+    let upstream = servers.iter().flat_map(|(_, offer)| &offer.resources);
+    let upstream = upstream.filter(|resource| seen.insert(resource["uri"].as_str())).cloned();
+    let resources: Value = upstream.chain(page.objects.into_iter().map(describe)).collect();
+
+    let mut result = json!({ "resources": resources });
     if let Some(cursor) = page.next_cursor {
         result["nextCursor"] = cursor.into();
     }
     Ok(Answer::of(&result))
 }
 
+fn describe(Object { project, slug, title, content_type, size, .. }: Object) -> Value {
+    json!({
+        "uri": uri(&project, &slug),
+        "name": slug,
+        "title": title.as_ref().unwrap_or(&slug),
+        "mimeType": content_type,
+        "size": size,
+    })
+}
+
 pub fn templates(context: &Context) -> Answer {
-    let template = json!({
+    let own = json!({
         "uriTemplate": format!("{SCHEME}{{project}}/{{+slug}}"),
         "name": "object",
         "title": "Stored object",
         "description": "An object in a project's store. The project `default` is the home project.",
     });
-    Answer::of(
-        &json!({ "resourceTemplates": Vec::from_iter(allows(context, STORE_READ).then_some(template)) }),
-    )
+    let servers = relay::whole_servers(context);
+    let upstream = servers.iter().flat_map(|(_, offer)| offer.templates.iter().cloned());
+    let templates: Value = upstream.chain(allows(context, STORE_READ).then_some(own)).collect();
+    Answer::of(&json!({ "resourceTemplates": templates }))
 }
 
 pub async fn read(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, Failure> {
-    let uri = params
-        .uri
-        .as_deref()
-        .ok_or_else(|| Failure::invalid_params("The params need the uri of a resource."))?;
-    let call = context.call();
-    let piece = match parse_uri(uri).filter(|_| context.core.settings.builtin_tools) {
-        Some(input) => call.perform(STORE_READ, Scope::Read, read::read(&call, input)).await,
-        None => Err(Error::not_found("There is no such resource.")),
+    let missing = || Failure::invalid_params("The params need the uri of a resource.");
+    let uri = params.uri.as_deref().ok_or_else(missing)?;
+    let Some(input) = parse_uri(uri).filter(|_| context.core.settings.builtin_tools) else {
+        let unknown =
+            || Err(context.resource_not_found(uri, "There is no such resource within reach."));
+        return relay::read_resource(context, uri).await.unwrap_or_else(unknown);
     };
-    match piece {
+    let call = context.call();
+    match call.perform(STORE_READ, Scope::Read, read::read(&call, input)).await {
         Ok(piece) => Ok(Answer::of(&json!({ "contents": contents(uri, piece) }))),
-        Err(error) => Err(context.at_http_level(&error).unwrap_or_else(|| {
-            let code =
-                if context.era.is_modern() { INVALID_PARAMS } else { LEGACY_RESOURCE_NOT_FOUND };
-            Failure::new(code, error.to_string())
-                .with_data(json!({ "uri": format!("{uri:.2048}") }))
-        })),
+        Err(error) => Err(context
+            .at_http_level(&error)
+            .unwrap_or_else(|| context.resource_not_found(uri, &error.to_string()))),
     }
 }
 

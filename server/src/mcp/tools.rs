@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::answer::{Answer, Failure};
 use super::envelope::Params;
 use super::methods::Context;
+use super::relay;
 
 /// Each tool's entry in `tools/list`, written once.
 static DEFINITIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -33,37 +34,45 @@ fn definition(operation: &Operation) -> Value {
     })
 }
 
-pub(super) fn list(context: &Context) -> Answer {
-    let callable =
-        OPERATIONS.iter().zip(&*DEFINITIONS).filter(|(operation, _)| context.may_use(operation));
-    let definitions: Vec<_> = callable.map(|(_, definition)| definition.as_str()).collect();
-    Answer::new(format!(r#""tools":[{}]"#, definitions.join(",")))
+pub fn list(context: &Context) -> Answer {
+    let mut members = String::with_capacity(DEFINITIONS.iter().map(|json| json.len() + 1).sum());
+    members.push_str(r#""tools":["#);
+    let mut add = |definition: &str| {
+        members.extend([if members.ends_with('[') { "" } else { "," }, definition])
+    };
+    let built_in = OPERATIONS.iter().zip(&*DEFINITIONS);
+    built_in.filter(|(operation, _)| context.may_use(operation)).for_each(|(_, json)| add(json));
+    relay::tool_definitions(context, add);
+    members.push(']');
+    Answer::new(members)
 }
 
-pub(super) async fn call(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, Failure> {
-    let name = params
-        .name()
-        .ok_or_else(|| Failure::invalid_params("The params need the name of a tool."))?;
-    let operation = operations::find(name).filter(|_| context.core.settings.builtin_tools);
-    let operation = operation.ok_or_else(|| {
-        Failure::invalid_params(format!(
-            "There is no tool \"{name:.100}\". Ask tools/list for the current ones."
-        ))
-    })?;
+pub async fn call(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, Failure> {
+    let nameless = || Failure::invalid_params("The params need the name of a tool.");
+    let name = params.name().ok_or_else(nameless)?;
+    let outcome = match operations::find(name).filter(|_| context.core.settings.builtin_tools) {
+        Some(operation) => call_built_in(context, operation, params).await,
+        None => Box::pin(relay::call_tool(context, name, params)).await.ok_or_else(|| {
+            Failure::invalid_params(format!(
+                "There is no tool \"{name:.100}\". Ask tools/list for the current ones."
+            ))
+        })?,
+    };
+    outcome.or_else(|error| match context.at_http_level(&error) {
+        Some(failure) => Err(failure),
+        None => Ok(Answer::new(format!(r#"{},"isError":true"#, text_content(&error.to_string())))),
+    })
+}
 
-    match operation
-        .call(&context.call(), Arguments::json(params.arguments.map(RawValue::get)))
-        .await
-    {
-        // Some clients show only the text and some only the structure, so each is complete.
-        Ok(json) => {
-            Ok(Answer::new(format!(r#"{},"structuredContent":{json}"#, text_content(&json))))
-        }
-        Err(error) => context.at_http_level(&error).map_or_else(
-            || Ok(Answer::new(format!(r#"{},"isError":true"#, text_content(&error.to_string())))),
-            Err,
-        ),
-    }
+/// Some clients show only the text and some only the structure, so each is complete.
+async fn call_built_in(
+    context: &Context<'_>,
+    operation: &Operation,
+    params: &Params<'_>,
+) -> portcullis_core::Result<Answer> {
+    let arguments = Arguments::json(params.arguments.map(RawValue::get));
+    let json = operation.call(&context.call(), arguments).await?;
+    Ok(Answer::new(format!(r#"{},"structuredContent":{json}"#, text_content(&json))))
 }
 
 fn text_content(text: &str) -> String {
@@ -71,7 +80,7 @@ fn text_content(text: &str) -> String {
 }
 
 impl Context<'_> {
-    pub(super) fn may_use(&self, operation: &Operation) -> bool {
+    pub fn may_use(&self, operation: &Operation) -> bool {
         self.core.settings.builtin_tools && self.caller.may_use(operation.name, operation.scope)
     }
 }

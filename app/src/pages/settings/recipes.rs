@@ -82,8 +82,8 @@ pub fn all(url: &str) -> Vec<Recipe> {
             .sign_in("Run this. Then type /mcp in Claude Code and choose Authenticate.", claude.clone())
             .token("Run this.", format!("{claude} {header}")),
         Recipe::hosted("claude.ai and Claude Desktop")
-            .sign_in("Open Settings > Connectors > Add custom connector, and paste this URL. For a server that only your computer can reach, use mcp-remote in Claude Desktop.", url.into()),
-        Recipe::hosted("ChatGPT").sign_in("In Settings > Apps, turn on developer mode and create an app with this URL. Choose OAuth as its authentication.", url.into()),
+            .sign_in("Under Customize or Settings, open Connectors, add a custom connector and paste this URL. For a server that only your computer can reach, use mcp-remote in Claude Desktop.", url.into()),
+        Recipe::hosted("ChatGPT").sign_in("At chatgpt.com/plugins, press the plus button and choose Add custom MCP server. Paste this URL and choose OAuth.", url.into()),
         Recipe::new("Cursor").json_file("Add this to ~/.cursor/mcp.json, then press Connect in Cursor's MCP settings.", "mcpServers", &json!({ "url": url })).install(cursor_link),
         Recipe::new("VS Code").json_file("Add this to .vscode/mcp.json, then press Start above the entry.", "servers", &typed).install(vscode_link),
         Recipe::new("Codex")

@@ -19,6 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use self::upload::NAME as UPLOAD_TOOL;
 use super::connection::Connection;
 use super::local_files::LocalFiles;
 use crate::mcp::LATEST_LEGACY;

@@ -1,0 +1,210 @@
+//! Tools, prompts and resources of the operator's servers, under the same checks and record as built-in ones.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use portcullis_core::Error;
+use portcullis_core::access::Scope;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::answer::{Answer, Failure, INTERNAL_ERROR, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND};
+use super::envelope::Params;
+use super::methods::Context;
+use crate::upstream::{Offer, RequestError, Upstream};
+
+const MAX_ARGUMENT_BYTES: usize = 8 << 20;
+
+/// The definitions of the upstream tools that the caller may call.
+pub fn tool_definitions(context: &Context, mut each: impl FnMut(&str)) {
+    for upstream in context.upstreams.all().iter() {
+        let Some(widest) = context.caller.scope_on_server(upstream.name()) else { continue };
+        for (name, tool) in &upstream.offer().tools {
+            if tool.scope <= widest && context.caller.may_use(name, tool.scope) {
+                each(&tool.definition);
+            }
+        }
+    }
+}
+
+/// `None` if no server has the tool.
+pub async fn call_tool(
+    context: &Context<'_>,
+    name: &str,
+    params: &Params<'_>,
+) -> Option<portcullis_core::Result<Answer>> {
+    let upstreams = context.upstreams.all();
+    let (upstream, offer) = upstreams
+        .iter()
+        .map(|upstream| (upstream, upstream.offer()))
+        .find(|(_, offer)| offer.tools.contains_key(name))?;
+    let tool = offer.tools.get(name)?;
+    let call = context.call();
+    let work = async {
+        let params = json!({ "name": tool.own_name, "arguments": arguments(params)? });
+        let result = upstream
+            .request(context.caller.user_id, "tools/call", params)
+            .await
+            .map_err(|error| failed(upstream, &error))?;
+        let relayed = Relayed::parse(upstream, &result, "content")?;
+        if relayed.0.get("isError").is_some_and(|flag| flag.get() == "true") {
+            call.note_failure();
+        }
+        Ok(relayed.into_answer(context))
+    };
+    Some(call.perform_on_server(upstream.name(), name, tool.scope, Box::pin(work)).await)
+}
+
+/// The servers whose prompts and resources the caller may use.
+pub fn whole_servers(context: &Context) -> Vec<(Arc<Upstream>, Arc<Offer>)> {
+    let upstreams = context.upstreams.all();
+    upstreams
+        .iter()
+        .filter(|upstream| context.caller.has_whole_server(upstream.name()))
+        .map(|upstream| (upstream.clone(), upstream.offer()))
+        .collect()
+}
+
+pub fn list_prompts(context: &Context) -> Answer {
+    let servers = whole_servers(context);
+    let definitions: Vec<_> = servers
+        .iter()
+        .flat_map(|(_, offer)| offer.prompts.values())
+        .map(|prompt| prompt.definition.as_str())
+        .collect();
+    Answer::new(format!(r#""prompts":[{}]"#, definitions.join(",")))
+}
+
+pub async fn get_prompt(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, Failure> {
+    let name = params
+        .name()
+        .ok_or_else(|| Failure::invalid_params("The params need the name of a prompt."))?;
+    let servers = whole_servers(context);
+    let found =
+        servers.iter().find_map(|(upstream, offer)| Some((upstream, offer.prompts.get(name)?)));
+    let (upstream, prompt) = found.ok_or_else(|| {
+        Failure::invalid_params(format!("There is no prompt \"{name:.100}\" within reach."))
+    })?;
+    let params = json!({ "name": prompt.own_name, "arguments": arguments(params).map_err(|error| Failure::invalid_params(error.to_string()))? });
+    fetch(context, upstream, "prompts/get", params, "messages").await
+}
+
+/// `None` if no server within reach could have the resource. URIs pass through unchanged, since results link to them.
+pub async fn read_resource(context: &Context<'_>, uri: &str) -> Option<Result<Answer, Failure>> {
+    let mut servers = whole_servers(context);
+    servers.retain(|(_, offer)| offer.has_resources);
+    // Of equal claims, the first server's wins.
+    let (upstream, offer) = servers.iter().rev().max_by_key(|(_, offer)| offer.claim_on(uri))?;
+    if offer.claim_on(uri) == 0 && servers.len() > 1 {
+        return None;
+    }
+    Some(fetch(context, upstream, "resources/read", json!({ "uri": uri }), "contents").await)
+}
+
+async fn fetch(
+    context: &Context<'_>,
+    upstream: &Upstream,
+    method: &str,
+    params: Value,
+    expected: &str,
+) -> Result<Answer, Failure> {
+    let call = context.call();
+    let uri = params.get("uri").cloned();
+    let work = async {
+        match upstream.request(context.caller.user_id, method, params).await {
+            Ok(result) => Ok(Ok(Relayed::parse(upstream, &result, expected)?.into_answer(context))),
+            Err(RequestError::Refused(error)) => {
+                call.note_failure();
+                Ok(Err(match (error.code.0, &uri) {
+                    (INVALID_PARAMS | LEGACY_RESOURCE_NOT_FOUND, Some(uri)) => {
+                        context.resource_not_found(uri.as_str().unwrap_or_default(), &error.message)
+                    }
+                    (INVALID_PARAMS, None) => Failure::invalid_params(error.message),
+                    _ => Failure::new(INTERNAL_ERROR, error.message),
+                }))
+            }
+            Err(error) => Err(failed(upstream, &error)),
+        }
+    };
+    let outcome = call
+        .perform_on_server(
+            upstream.name(),
+            &format!("{} {method}", upstream.name()),
+            Scope::Read,
+            Box::pin(work),
+        )
+        .await;
+    outcome.map_err(|error| {
+        context
+            .at_http_level(&error)
+            .unwrap_or_else(|| Failure::new(INTERNAL_ERROR, error.to_string()))
+    })?
+}
+
+fn failed(upstream: &Upstream, error: &RequestError) -> Error {
+    Error::Upstream(format!("The server \"{}\" {error}", upstream.name()))
+}
+
+fn arguments(params: &Params) -> portcullis_core::Result<Value> {
+    let json = params.arguments.map_or("{}", RawValue::get);
+    if json.len() > MAX_ARGUMENT_BYTES {
+        return Err(Error::TooLarge(format!(
+            "The arguments for this server may have {} MiB.",
+            MAX_ARGUMENT_BYTES >> 20
+        )));
+    }
+    let parsed = serde_json::from_str(json).and_then(|value| match value {
+        // Some models send the object as a string.
+        Value::String(text) => {
+            serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
+        }
+        other => Ok(other),
+    });
+    parsed
+        .ok()
+        .filter(Value::is_object)
+        .ok_or_else(|| Error::invalid("The arguments must be a JSON object."))
+}
+
+/// The members of an upstream's result, with their values untouched.
+struct Relayed<'a>(BTreeMap<String, &'a RawValue>);
+
+impl<'a> Relayed<'a> {
+    fn parse(
+        upstream: &Upstream,
+        result: &'a str,
+        expected: &str,
+    ) -> portcullis_core::Result<Self> {
+        let members: BTreeMap<String, &RawValue> = serde_json::from_str(result).unwrap_or_default();
+        if members.get("resultType").is_some_and(|kind| kind.get() != r#""complete""#) {
+            return Err(Error::Upstream(format!(
+                "The server \"{}\" needs to ask the user something or to run a task, which cannot be passed on.",
+                upstream.name()
+            )));
+        }
+        if members.get(expected).is_none_or(|list| !list.get().starts_with('[')) {
+            return Err(failed(upstream, &RequestError::Malformed));
+        }
+        Ok(Self(members))
+    }
+
+    /// Drops what describes the upstream's era, which may not be the caller's.
+    fn into_answer(mut self, context: &Context) -> Answer {
+        let meta = self
+            .0
+            .remove("_meta")
+            .and_then(|meta| serde_json::from_str(meta.get()).ok())
+            .unwrap_or_default();
+        self.0.retain(|key, value| match key.as_str() {
+            "resultType" | "ttlMs" | "cacheScope" => false,
+            "structuredContent" => context.era.is_modern() || value.get().starts_with('{'),
+            _ => true,
+        });
+        let members: Vec<_> = self
+            .0
+            .iter()
+            .map(|(key, value)| format!("{}:{value}", Value::from(key.as_str())))
+            .collect();
+        Answer::new(members.join(",")).with_meta(meta)
+    }
+}

@@ -1,0 +1,90 @@
+//! The small process between Portcullis and each stdio server. It sees to it that nothing the
+//! server started outlives the server or Portcullis, even after a `kill -9` of either.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use rustix::process::{self, Pid, Signal};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Makes a `portcullis` process a keeper. It holds the parent's id and the server's command, as JSON.
+pub const ORDERS: &str = "PORTCULLIS_KEEP";
+const PARENT_CHECK: Duration = Duration::from_millis(200);
+/// Between asking a server to end and killing it.
+pub(super) const GRACE: Duration = Duration::from_secs(1);
+
+/// Does a keeper's whole job, if this process was started as one.
+pub fn run_if_ordered() -> Option<ExitCode> {
+    let (parent, words): (i32, Vec<String>) =
+        serde_json::from_str(&std::env::var(ORDERS).ok()?).ok()?;
+    let (program, arguments) = words.split_first()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime
+        .and_then(|runtime| runtime.block_on(keep(Pid::from_raw(parent), program, arguments)));
+    if let Err(cause) = &outcome {
+        eprintln!(
+            "[portcullis] Cannot run {program}: {cause}. Check that it is installed and on the PATH, or give its full path."
+        );
+    }
+    #[cfg(target_os = "linux")]
+    kill_descendants();
+    #[cfg(not(target_os = "linux"))]
+    let _ = process::kill_current_process_group(Signal::KILL);
+    Some(ExitCode::FAILURE)
+}
+
+async fn keep(parent: Option<Pid>, program: &str, arguments: &[String]) -> std::io::Result<()> {
+    // Orphans then become our children, even those that have left the process group.
+    #[cfg(target_os = "linux")]
+    process::set_child_subreaper(Some(process::getpid()))?;
+    let mut stop = signal(SignalKind::terminate())?;
+    let mut server =
+        tokio::process::Command::new(program).args(arguments).env_remove(ORDERS).spawn()?;
+    let orphaned = async {
+        while process::getppid() == parent {
+            tokio::time::sleep(PARENT_CHECK).await;
+        }
+    };
+    tokio::select! {
+        status = server.wait() => {
+            let status = status?;
+            let how = status.code().map_or_else(|| format!("signal {}", status.signal().unwrap_or(0)), |code| format!("status {code}"));
+            // Nobody may be listening any more.
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("[portcullis] The server ended with {how}.\n").as_bytes());
+            return Ok(());
+        }
+        _ = stop.recv() => {}
+        () = orphaned => {}
+    }
+    let _ = process::kill_current_process_group(Signal::TERM);
+    let _ = tokio::time::timeout(GRACE, server.wait()).await;
+    Ok(())
+}
+
+/// Each death hands us that process's children, until there are none.
+#[cfg(target_os = "linux")]
+fn kill_descendants() {
+    let own_id = std::process::id().to_string();
+    let is_child = |pid: &Pid| {
+        // The fields after the program's name are its state and its parent.
+        let stat =
+            std::fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_pid())).unwrap_or_default();
+        stat.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(1)) == Some(&own_id)
+    };
+    while process::wait(process::WaitOptions::NOHANG).is_ok() {
+        let everyone = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let children: Vec<_> = everyone
+            .filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+            .filter(is_child)
+            .collect();
+        if children.is_empty() {
+            return;
+        }
+        for child in
+            children.into_iter().filter(|child| process::kill_process(*child, Signal::KILL).is_ok())
+        {
+            let _ = process::waitpid(Some(child), process::WaitOptions::empty());
+        }
+    }
+}
