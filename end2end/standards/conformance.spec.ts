@@ -12,6 +12,7 @@ const scenarios = {
   "2026-07-28": [
     ...atBothRevisions,
     "server-stateless",
+    "server-sse-multiple-streams",
     "caching",
     "http-header-validation",
     "sep-2164-resource-not-found",

@@ -35,6 +35,5 @@ slugs.values = ["note.txt"]
 
   const options = ["--header", `Authorization: Bearer ${token}`, "--checks", checks.join(), "--seed", "1", "--max-examples", "25", "--max-time", "60"];
   const report = await sandbox.run(shell("schemathesis", "run", `${server.url}/api/v1/openapi.json`, ...options));
-  console.log(report);
   expect(report).toMatch(/Selected: (\d+)\/\1\s+Tested: \1\b/);
 });
