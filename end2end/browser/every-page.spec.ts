@@ -27,13 +27,19 @@ function watch(page: Page, origin: string) {
   return seen;
 }
 
+async function checkFit(page: Page, name: string): Promise<void> {
+  for (const width of [375, 768, 1024, 1280]) {
+    await page.setViewportSize({ width, height: 800 });
+    expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), `width of ${name}`).toBeLessThanOrEqual(width);
+  }
+}
+
 async function checkLooks(page: Page, name: string): Promise<void> {
   for (const colorScheme of ["light", "dark"] as const) {
     for (const width of [375, 1280]) {
       const look = `${name}-${colorScheme}-${width}`;
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize({ width, height: 800 });
-      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), `width of ${look}`).toBeLessThanOrEqual(width);
       // Legacy mode analyses in place, which is faster; no page has frames.
       const { violations } = await new AxeBuilder({ page }).setLegacyMode().options({ preload: false }).withTags(wcag2AA).analyze();
       expect.soft(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)), look).toEqual([]);
@@ -50,13 +56,14 @@ async function check(page: Page, server: Portcullis, group: string, list: Record
       await page.goto(typeof at === "string" ? server.url + at : await at(server));
       await act?.(page, server);
       await page.waitForLoadState();
+      await checkFit(page, name);
       await checkLooks(page, `${group}-${name}`);
       expect.soft({ status: seen.status, problems: seen.problems.splice(0) }, name).toEqual({ status, problems: [] });
     });
   }
 }
 
-test.describe("pages are accessible, quiet, self-contained and fit a phone", { tag: "@javascript" }, () => {
+test.describe("pages are accessible, quiet, self-contained and fit the screen", { tag: "@javascript" }, () => {
   test.slow();
 
   test("before sign-in", async ({ page, start }) => check(page, await start(), "anonymous", screens.anonymous));

@@ -4,7 +4,7 @@ import { addMember, colleague, connectApp, createToken } from "./dashboard.ts";
 import { callTool, consentUrl, useTool } from "./requests.ts";
 
 export const awkward = {
-  name: "QuarterlyRevenueForecastAndCapacityPlanningAssistantForTheWholeOrganisation (staging)",
+  name: "QuarterlyRevenueForecastAndCapacityPlanningAssistantForEveryTeam (staging)",
   rightToLeft: "تقرير الربع الثالث (מסמכים) 2",
   slug: "quarterlyrevenueforecastandcapacityplanning2027",
   email: "accounts.payable.and.receivable.notifications@finance.emea.example.com",
