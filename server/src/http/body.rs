@@ -4,8 +4,8 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream, HttpBody};
-use axum::http::header::{CONTENT_TYPE, EXPECT};
+use axum::body::{Body, BodyDataStream};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
@@ -42,9 +42,8 @@ pub async fn read_json(headers: &HeaderMap, body: Body) -> Result<JsonText, Reje
             format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20),
         )
     };
-    let announced = body.size_hint().lower();
     let mut chunks = Chunks::new(headers, body);
-    if announced > MAX_JSON_BYTES as u64 {
+    if announced_size(headers).is_some_and(|size| size > MAX_JSON_BYTES as u64) {
         return Err(too_large());
     }
     let (mut bytes, mut room) = (Vec::new(), None);
@@ -71,6 +70,11 @@ pub async fn read_json(headers: &HeaderMap, body: Body) -> Result<JsonText, Reje
     let text = String::from_utf8(bytes)
         .map_err(|_| Rejection::new(StatusCode::BAD_REQUEST, "The body must be JSON in UTF-8."))?;
     Ok(JsonText { text, _room: room })
+}
+
+/// From the header, because the wrapper that times a body out hides its size hint.
+pub fn announced_size(headers: &HeaderMap) -> Option<u64> {
+    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
 
 fn is_json(headers: &HeaderMap) -> bool {

@@ -3,7 +3,6 @@
 use std::sync::{Arc, LazyLock};
 
 use axum::Json;
-use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -18,7 +17,7 @@ use portcullis_core::store::upload::{self, Destination};
 
 use super::{Problem, Template, admit};
 use crate::http::bearer::Rejection;
-use crate::http::body::Chunks;
+use crate::http::body::{Chunks, announced_size};
 
 pub const PATH: Template = Template("/projects/{project}/content/{*slug}");
 pub static DOWNLOAD_ARGUMENTS: LazyLock<Schema> = LazyLock::new(input_schema::<Get>);
@@ -46,7 +45,7 @@ pub async fn upload(
 ) -> Result<(StatusCode, Json<Object>), Problem> {
     let (mut request, body) = request.into_parts();
     let (call, texts) = admit(core, &mut request, PATH).await?;
-    let size = body.size_hint().exact();
+    let size = announced_size(&request.headers);
     let chunks = Chunks::new(&request.headers, body);
     // The second type is what curl sends when it is told none.
     let stated = request
