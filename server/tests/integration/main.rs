@@ -4,5 +4,15 @@
 //! URL, its own database on that server.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
 
+mod access;
 mod accounts;
+mod activity;
+mod addresses;
+#[cfg(unix)]
+mod cli;
+mod mcp;
+mod oauth;
+mod rest;
+mod store;
 mod support;
+mod tool_reference;

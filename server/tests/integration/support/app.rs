@@ -50,13 +50,17 @@ impl Http {
     }
 }
 
-/// `changes` replace the usual fields of their name, and an empty one removes it.
-fn changed<'a>(
-    usual: &[(&'a str, &'a str)],
-    changes: &[(&'a str, &'a str)],
-) -> Vec<(&'a str, &'a str)> {
+type Fields<'a> = Vec<(&'a str, &'a str)>;
+
+/// `changes` replace the usual fields of their name.
+fn changed<'a>(usual: &[(&'a str, &'a str)], changes: &[(&'a str, &'a str)]) -> Fields<'a> {
     let kept = usual.iter().filter(|(name, _)| changes.iter().all(|(other, _)| other != name));
-    kept.chain(changes).filter(|(_, value)| !value.is_empty()).copied().collect()
+    kept.chain(changes).copied().collect()
+}
+
+/// An empty field is not sent, so a change can also remove one.
+fn filled(fields: Fields<'_>) -> Fields<'_> {
+    fields.into_iter().filter(|(_, value)| !value.is_empty()).collect()
 }
 
 impl App {
@@ -71,7 +75,10 @@ impl App {
             ("state", "xyz"),
         ];
         let mut query = url::form_urlencoded::Serializer::new(String::new());
-        format!("/oauth/authorize?{}", query.extend_pairs(changed(&usual, changes)).finish())
+        format!(
+            "/oauth/authorize?{}",
+            query.extend_pairs(filled(changed(&usual, changes))).finish()
+        )
     }
 
     /// The code that `person` approves.
@@ -84,7 +91,7 @@ impl App {
     pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
         let secret = self.secret.as_deref().unwrap_or_default();
         let own = [("client_id", self.id.as_str()), ("client_secret", secret)];
-        self.http.post(path).form(&changed(&own, fields)).fetch().await
+        self.http.post(path).form(&filled(changed(&own, fields))).fetch().await
     }
 
     pub async fn exchange(&self, code: &str, changes: &[(&str, &str)]) -> Reply {

@@ -1,5 +1,7 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
 
 use super::{Fetch, Http, Reply, column};
 
@@ -24,6 +26,26 @@ impl Bearer {
     /// `path` is below `/api/v1`.
     pub fn rest(&self, method: Method, path: &str) -> RequestBuilder {
         self.request(method, &format!("/api/v1{path}"))
+    }
+
+    /// The status line for a request that reqwest would not send. `rest` follows the usual headers.
+    pub async fn raw(&self, method_and_path: &str, rest: &str) -> String {
+        let (host, token) = (self.http.url.strip_prefix("http://").unwrap(), &self.token);
+        let head = format!("HTTP/1.1\r\nHost: {host}\r\nAuthorization: Bearer {token}\r\n");
+        let mut stream = BufReader::new(TcpStream::connect(host).await.unwrap());
+        stream.write_all(format!("{method_and_path} {head}{rest}").as_bytes()).await.unwrap();
+        stream.lines().next_line().await.unwrap().unwrap()
+    }
+
+    /// The same token, sent to a replica.
+    pub fn at(&self, server: &Http) -> Self {
+        server.bearer(&self.token)
+    }
+
+    /// Makes an app key for `project`, and gives its id too.
+    pub async fn create_key(&self, project: &str) -> (Self, String) {
+        let key = self.call("key_create_app", json!({ "name": "key", "project": project })).await;
+        (self.http.bearer(key["token"].as_str().unwrap()), key["keyId"].as_str().unwrap().into())
     }
 
     /// A POST to `/mcp` with no body yet.

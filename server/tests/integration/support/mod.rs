@@ -8,8 +8,10 @@ mod clock;
 mod command;
 mod http;
 mod person;
+mod publisher;
 mod server;
 mod storage;
+mod twin;
 
 pub use app::{App, CALLBACK, Tokens, VERIFIER};
 pub use bearer::Bearer;
@@ -18,10 +20,12 @@ pub use clock::{DAY, HOUR, MINUTE, ManualClock};
 pub use command::{Machine, Run};
 pub use http::{Fetch, Http, Reply, column, mock};
 pub use person::{Allow, PASSWORD, Person};
+pub use publisher::Publisher;
 pub use reqwest::Method;
 pub use serde_json::{Value, json};
-pub use server::{Options, Server};
+pub use server::Server;
 pub use storage::TestStorage;
+pub use twin::Twin;
 
 #[track_caller]
 pub fn assert_has(text: impl AsRef<str>, part: &str) {

@@ -1,0 +1,5 @@
+mod admin;
+mod doctor;
+mod login;
+mod serve;
+mod stdio;

@@ -1,0 +1,131 @@
+//! `portcullis stdio`: the same tools, and uploads from the allowed folders only.
+
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use crate::support::*;
+
+const OUTSIDE: &str = "is outside the allowed folders";
+
+struct Scene {
+    server: Server,
+    bearer: Bearer,
+    machine: Machine,
+}
+
+impl Scene {
+    async fn new(allow: Allow) -> Self {
+        let (server, ada) = Server::start().await;
+        let machine = Machine::new();
+        for file in ["home/.ssh/id", "home/work/notes.md", "home/work-other/a", "extra/b.txt"] {
+            machine.write(file, "hello");
+        }
+        Self { bearer: ada.token(allow).await, server, machine }
+    }
+
+    async fn twin_in(&self, folder: impl AsRef<Path>, options: &[&str]) -> Twin {
+        let mut command = self.machine.portcullis(&["stdio"]);
+        command.args(options).current_dir(self.machine.path("").join(folder));
+        command.env("PORTCULLIS_URL", &self.server.url).env("PORTCULLIS_TOKEN", &self.bearer.token);
+        Twin::start(command).await
+    }
+
+    fn absolute(&self, relative: &str) -> String {
+        self.machine.path(relative).to_str().unwrap().into()
+    }
+}
+
+async fn upload(twin: &Twin, path: &str) -> Result<Value, String> {
+    twin.call("store_upload_file", json!({ "path": path, "overwrite": true })).await
+}
+
+#[tokio::test]
+async fn the_list_differs_from_the_hosted_one_by_the_upload_tool_alone() {
+    let scene = Scene::new(Allow::MANAGE).await;
+    let twin = scene.twin_in("home/work", &[]).await;
+    let mut local = json!(twin.0.list_all_tools().await.unwrap());
+    let mut hosted = scene.bearer.result("tools/list", json!({})).await["tools"].take();
+
+    let (local_upload, hosted_upload) = (local[1].take(), hosted[1].take());
+    assert_eq!(local, hosted);
+    assert_eq!(hosted_upload["name"], "store_upload_content");
+    assert_eq!(local_upload["name"], "store_upload_file");
+    assert_eq!(local_upload["outputSchema"], hosted_upload["outputSchema"]);
+    let arguments = local_upload["inputSchema"]["properties"].as_object().unwrap().keys();
+    assert_eq!(Vec::from_iter(arguments), ["project", "path", "slug", "title", "overwrite"]);
+}
+
+#[tokio::test]
+async fn a_file_is_uploaded_and_read_back_as_on_the_hosted_endpoint() {
+    let scene = Scene::new(Allow::WRITE).await;
+    let twin = scene.twin_in("home/work", &[]).await;
+    let object = upload(&twin, "notes.md").await.unwrap();
+    assert_eq!(object["contentType"], "text/markdown");
+    assert_eq!(object, scene.bearer.call("store_get_object", json!({ "slug": "notes.md" })).await);
+
+    let named = json!({ "path": "notes.md", "slug": "dir/é ?#%2F.md", "title": "A & B" });
+    assert_eq!(twin.call("store_upload_file", named.clone()).await.unwrap()["title"], "A & B");
+    assert_has(twin.call("store_upload_file", named).await.unwrap_err(), "exists already");
+    let read = twin.call("store_read_content", json!({ "slug": "dir/é ?#%2F.md" })).await;
+    assert_eq!(read.unwrap()["text"], "hello");
+    assert_eq!(twin.0.list_all_resources().await.unwrap().len(), 2);
+
+    let climbing = json!({ "path": "notes.md", "slug": "../../keys" });
+    assert_has(twin.call("store_upload_file", climbing).await.unwrap_err(), "not a slug");
+}
+
+#[tokio::test]
+async fn a_read_only_token_neither_sees_nor_uses_the_upload_tool() {
+    let scene = Scene::new(Allow::READ).await;
+    let twin = scene.twin_in("home/work", &[]).await;
+    assert_eq!(twin.0.list_all_tools().await.unwrap().len(), 7);
+    assert_has(upload(&twin, "notes.md").await.unwrap_err(), "needs the `write` scope");
+}
+
+#[tokio::test]
+async fn nothing_outside_the_allowed_folders_is_read_by_any_route() {
+    let scene = Scene::new(Allow::WRITE).await;
+    symlink("../.ssh/id", scene.machine.path("home/work/file-link")).unwrap();
+    symlink("../.ssh", scene.machine.path("home/work/folder-link")).unwrap();
+    symlink("notes.md", scene.machine.path("home/work/inner-link")).unwrap();
+    let twin = scene.twin_in("home/work", &["--allow", &scene.absolute("extra")]).await;
+
+    let key = scene.absolute("home/.ssh/id");
+    for path in [
+        &key,
+        &format!("file://{key}"),
+        "~/.ssh/id",
+        "../.ssh/id",
+        "../.ssh/missing",
+        "missing/../../.ssh/id",
+        "../work-other/a",
+        "file-link",
+        "folder-link/id",
+    ] {
+        assert_has(upload(&twin, path).await.unwrap_err(), OUTSIDE);
+    }
+    assert_has(upload(&twin, "missing").await.unwrap_err(), "There is no file");
+    assert_has(upload(&twin, ".").await.unwrap_err(), "not a regular file");
+
+    upload(&twin, "inner-link").await.unwrap();
+    upload(&twin, &scene.absolute("extra/b.txt")).await.unwrap();
+    let stored = scene.bearer.call("store_list_objects", json!({})).await;
+    assert_eq!(column(&stored["objects"], "slug"), ["b.txt", "inner-link"]);
+}
+
+#[tokio::test]
+async fn the_home_folder_and_those_above_it_are_allowed_only_when_named() {
+    let scene = Scene::new(Allow::WRITE).await;
+    let notes = scene.absolute("home/work/notes.md");
+    for folder in ["home", ".", "/"] {
+        let refusal = upload(&scene.twin_in(folder, &[]).await, &notes).await.unwrap_err();
+        assert_has(refusal, "No folder is allowed yet");
+    }
+    upload(&scene.twin_in("/", &["--allow", "~"]).await, &notes).await.unwrap();
+}
+
+#[tokio::test]
+async fn without_a_login_it_says_how_to_get_one() {
+    let machine = Machine::new();
+    assert_has(machine.portcullis(&["stdio"]).run().await.failure(), "portcullis login URL");
+}

@@ -1,0 +1,7 @@
+mod arguments;
+mod legacy;
+mod modern;
+mod resources;
+mod rmcp_client;
+mod tools;
+mod transport;

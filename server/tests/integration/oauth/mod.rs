@@ -1,0 +1,11 @@
+mod attempts;
+mod authorize;
+mod code;
+mod consent;
+mod device;
+mod discovery;
+mod documents;
+mod own_clients;
+mod refresh;
+mod registration;
+mod simulation;
