@@ -21,7 +21,7 @@ pub enum Error {
     Forbidden(String),
     #[error("This needs the `{0}` scope. Its owner can add it under Settings > API & MCP.")]
     InsufficientScope(Scope),
-    /// One of the operator's servers failed.
+    /// One of the operator's servers, or the sign-in provider, failed.
     #[error("{0}")]
     Upstream(String),
     #[error("The token is unknown, expired or revoked.")]

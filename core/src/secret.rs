@@ -18,6 +18,7 @@ pub enum Kind {
     Code,
     Consent,
     Share,
+    Invitation,
 }
 
 impl Kind {
@@ -30,6 +31,7 @@ impl Kind {
             Self::Code => "pcc_",
             Self::Consent => "pcf_",
             Self::Share => "pcl_",
+            Self::Invitation => "pci_",
         }
     }
 

@@ -71,7 +71,7 @@ pub fn AccessFields(choices: AccessChoices, access: Access) -> AnyView {
         .filter(|(scope, ..)| *scope < Scope::Manage || choices.confinement.is_none());
     let option = |(scope, title, description): (Scope, &'static str, &'static str)| {
         view! {
-            <label class="option">
+            <label class="option" class:unless-app-key=scope == Scope::Manage>
                 <input type="radio" name="scope" value=scope.to_string() checked=scope == access.scope />
                 <span><strong>{title}</strong><span class="hint block">{description}</span></span>
             </label>
@@ -89,7 +89,10 @@ pub fn AccessFields(choices: AccessChoices, access: Access) -> AnyView {
     });
     let reach = match &sole_project {
         Some(slug) => view! { "Only project " <strong>{slug.clone()}</strong> }.into_any(),
-        None => view! { <span class="if-all-projects">"All your projects"</span><span class="if-chosen-projects">"Chosen projects"</span> }.into_any(),
+        None => view! {
+            <span class="unless-app-key"><span class="if-all-projects">"All your projects"</span><span class="if-chosen-projects">"Chosen projects"</span></span>
+            <span class="if-app-key">"The key's project"</span>
+         }.into_any(),
     };
     view! {
         <div class="access stack gap-3">
@@ -128,12 +131,12 @@ fn project_fields(choices: &AccessChoices, access: &Access) -> AnyView {
         .map(|project| (project.id.to_string(), project.slug.clone()))
         .collect();
     view! {
-        <fieldset>
+        <fieldset class="unless-app-key">
             <legend>"Projects"</legend>
             {all_or_chosen("projects", access.projects == Projects::All, "All, including future ones", "Only chosen projects")}
             <div class="if-chosen-projects choices">{choices.projects.iter().map(level).collect_view()}</div>
         </fieldset>
-        <Select label="Home project, for calls that do not say which" name="home" options=homes selected=access.home.to_string() />
+        <Select class="field unless-app-key" label="Home project, for calls that do not say which" name="home" options=homes selected=access.home.to_string() />
     }
     .into_any()
 }

@@ -1,7 +1,7 @@
 use leptos::prelude::*;
 use portcullis_core::activity::chart::Bar;
 
-use super::{Time, count};
+use super::count;
 
 const HEIGHT: u64 = 100;
 const PITCH: usize = 10;
@@ -33,13 +33,13 @@ pub fn Chart(bars: Vec<Bar>, period: &'static str) -> AnyView {
         <figure class="card chart">
             <figcaption>
                 <span><span class="figure">{calls}</span> <span class="legend calls">{format!("Calls, last {period}")}</span></span>
-                <span><span class="figure">{errors}</span> <span class="legend errors">"Errors"</span></span>
+                <span><span class="figure">{errors}</span> <span class="legend errors">"Errors and refusals"</span></span>
                 {(peak > 0).then(|| view! { <span class="hint ms-auto">{format!("Tallest bar: {peak}")}</span> })}
             </figcaption>
             <svg role="img" aria-label=description viewBox=format!("0 0 {} {HEIGHT}", bars.len() * PITCH) preserveAspectRatio="none">
                 {bars.iter().enumerate().map(column).collect_view()}
             </svg>
-            <div class="hint flex justify-between"><Time at=bars.first().map(|bar| bar.start) /> <span>"now"</span></div>
+            <div class="hint flex justify-between"><span>{format!("{period} ago")}</span> <span>"now"</span></div>
         </figure>
     }
     .into_any()

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use leptos::prelude::*;
+use portcullis_core::accounts::MIN_PASSWORD_LENGTH;
 
 use super::{Notice, Tone};
 
@@ -40,6 +41,12 @@ pub fn Field(
         </div>
     }
     .into_any()
+}
+
+#[component]
+pub fn NewPassword(label: &'static str) -> impl IntoView {
+    let hint = format!("At least {MIN_PASSWORD_LENGTH} characters.");
+    view! { <Field label name="password" kind="password" autocomplete="new-password" hint /> }
 }
 
 /// `options` are pairs of a value and its text.
@@ -89,12 +96,16 @@ pub fn Confirm(
     #[prop(into)] action: String,
     #[prop(into)] subject: String,
     #[prop(into)] consequence: String,
+    /// The words before and after the subject, where the label alone makes no question.
+    #[prop(optional)]
+    wording: Option<(&'static str, &'static str)>,
     #[prop(optional)] children: Option<Children>,
 ) -> AnyView {
     let id = unique_id();
-    let question = format!("{label} “\u{2068}{subject}\u{2069}”?");
+    let (before, after) = wording.unwrap_or((label, ""));
+    let question = format!("{before} “\u{2068}{subject}\u{2069}”{after}?");
     view! {
-        <button type="button" class="button small" class:danger=!harmless popovertarget=id.clone()>{label}</button>
+        <button type="button" class="button small" class:danger=!harmless popovertarget=id.clone() aria-description=subject>{label}</button>
         <div id=id.clone() popover="auto" class="card dialog" role="alertdialog" aria-labelledby=format!("{id}-question")>
             <form method="post" action=action class="stack">
                 <p id=format!("{id}-question") class="text-base font-semibold">{question}</p>

@@ -10,6 +10,8 @@ pub enum Glyph {
     Window,
     Shield,
     Disk,
+    Person,
+    People,
     Server,
     Globe,
     Laptop,
@@ -29,6 +31,10 @@ impl Glyph {
             Self::Window => "M3 4h14v12H3zM3 8h14",
             Self::Shield => "M10 2.5 16 5v5c0 3.5-2.5 6-6 7.5C6.5 16 4 13.5 4 10V5z",
             Self::Disk => "M3 11l2-7h10l2 7v5H3zM3 11h14M6 13.5h1",
+            Self::Person => "M13 6.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0M4 17c0-6 12-6 12 0",
+            Self::People => {
+                "M10 7a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0M2.5 16c0-5 10-5 10 0M13 4.7c2.7 .6 2.7 4 0 4.6M14.5 12.2c1.8 .5 3 1.8 3 3.8"
+            }
             Self::Server => "M3 3.5h14v5H3zM3 11.5h14v5H3zM6 6h1M6 14h1",
             Self::Globe => {
                 "M17.5 10a7.5 7.5 0 1 1-15 0 7.5 7.5 0 0 1 15 0h-15M10 2.5c4 4 4 11 0 15-4-4-4-11 0-15"

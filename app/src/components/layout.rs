@@ -31,8 +31,13 @@ pub fn Dashboard(user: User, children: Children) -> AnyView {
                         <p>"Settings"</p>
                         {link("/settings/api", Glyph::Key, "API & MCP")}
                         {link("/settings/clients", Glyph::Window, "OAuth clients")}
+                        {link("/settings/account", Glyph::Person, "Account")}
                         {link("/settings/security", Glyph::Shield, "Security log")}
-                        {is_admin.then(|| view! { <p>"Admin"</p> {link("/admin/storage", Glyph::Disk, "Storage")} })}
+                        {is_admin.then(|| view! {
+                            <p>"Admin"</p>
+                            {link("/admin/people", Glyph::People, "People")}
+                            {link("/admin/storage", Glyph::Disk, "Storage")}
+                        })}
                     </Router>
                 </nav>
                 <form class="account" method="post" action="/sign-out">

@@ -13,7 +13,7 @@ pub use chart::Chart;
 pub use content::{
     Code, Empty, Header, MorePages, Notice, Section, ShownOnce, Table, Time, Tone, count, size,
 };
-pub use controls::{Confirm, Field, FormError, Hidden, Select, pairs};
+pub use controls::{Confirm, Field, FormError, Hidden, NewPassword, Select, pairs};
 pub use icon::{Glyph, Icon, Mark};
 pub use layout::{Dashboard, Standalone};
 pub use records::CallTable;

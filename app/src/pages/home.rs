@@ -5,37 +5,47 @@ use axum::routing::get;
 use leptos::prelude::*;
 use portcullis_core::activity::chart;
 use portcullis_core::activity::history::{self, Filter};
-use portcullis_core::grants::{self, GrantKind};
+use portcullis_core::grants::{self, Grant, GrantKind};
 
 use super::Routes;
 use super::settings::ConnectGuide;
-use crate::components::{CallTable, Chart, Header, Section, count};
+use crate::components::{CallTable, Chart, Header, Section, Time, count};
+use crate::islands::{ConnectionWatch, LATEST_CONNECTION_PATH};
 use crate::web::{Page, Reply, Visitor};
 
-const RECENT_CALLS: usize = 8;
+const RECENT: usize = 8;
 
 pub fn routes() -> Routes {
-    Router::new().route("/", get(show))
+    Router::new().route("/", get(show)).route(LATEST_CONNECTION_PATH, get(latest_connection))
+}
+
+async fn latest_connection(Visitor { core, user, .. }: Visitor) -> Reply<String> {
+    let used = grants::list(&core, &user)
+        .await?
+        .into_iter()
+        .filter(|grant| grant.is_live && grant.last_used_at.is_some());
+    Ok(used.max_by_key(|grant| grant.last_used_at).map(|grant| grant.name).unwrap_or_default())
 }
 
 async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
     let own = Filter { own_only: true, ..Filter::default() };
     let mut calls = history::browse(&core, &user, &own, None).await?.calls;
-    calls.truncate(RECENT_CALLS);
+    calls.truncate(RECENT);
     let bars = chart::bars(&core, &user, &own, Duration::from_hours(1), 24).await?;
     let live = grants::list(&core, &user).await?.into_iter().filter(|grant| grant.is_live);
     let (apps, tokens): (Vec<_>, Vec<_>) =
         live.partition(|grant| grant.kind == GrantKind::Connection);
     let connected =
         format!("{} and {}", count(apps.len(), "connected app"), count(tokens.len(), "token"));
-    let is_new = calls.is_empty() && apps.is_empty();
+    let is_new =
+        calls.is_empty() && apps.iter().chain(&tokens).all(|grant| grant.last_used_at.is_none());
     let addresses = core.addresses.clone();
 
     Ok(Page::dashboard(&user, "Home", move || {
         if is_new {
             return view! {
                 <Header title="Connect your first client" lead="Give an MCP client this URL, approve it in the browser, and ask it to call whoami." />
-                <ConnectGuide addresses />
+                <div class="stack"><ConnectGuide addresses /> <ConnectionWatch /></div>
             }
             .into_any();
         }
@@ -50,7 +60,22 @@ async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
                     <a class="link" href="/activity">"All activity"</a>
                 </Section>
             })}
+            {(!apps.is_empty()).then(|| view! {
+                <Section id="apps" title="Connected apps">
+                    <ul class="rows bg-surface">{apps.into_iter().take(RECENT).map(app).collect_view()}</ul>
+                    <a class="link" href="/settings/api#apps">"Manage apps"</a>
+                </Section>
+            })}
         }
         .into_any()
     }))
+}
+
+fn app(Grant { name, last_used_at, .. }: Grant) -> impl IntoView {
+    view! {
+        <li>
+            <bdi class="min-w-0 font-medium wrap-anywhere">{name}</bdi>
+            <span class="muted"><Time at=last_used_at otherwise="Not used yet" /></span>
+        </li>
+    }
 }

@@ -5,6 +5,8 @@ mod consent;
 mod device;
 mod files;
 mod home;
+mod invitation;
+mod people;
 mod projects;
 mod servers;
 mod settings;
@@ -25,6 +27,7 @@ pub fn public() -> Routes {
     Router::new()
         .merge(setup::routes())
         .merge(sign_in::routes())
+        .merge(invitation::routes())
         .merge(consent::public_routes())
         .merge(shared_file::routes())
 }
@@ -38,6 +41,7 @@ pub fn private() -> Routes {
         .merge(servers::routes())
         .merge(activity::routes())
         .merge(settings::routes())
+        .merge(people::routes())
         .merge(storage::routes())
         .merge(consent::routes())
         .merge(device::routes())

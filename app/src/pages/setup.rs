@@ -7,13 +7,12 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use leptos::prelude::*;
-use portcullis_core::accounts::{self, MIN_PASSWORD_LENGTH, NewUser};
+use portcullis_core::accounts::{self, NewUser};
 use portcullis_core::{Core, Error};
-use tower_sessions::Session;
 
 use super::Routes;
-use crate::components::{Field, FormError, Hidden};
-use crate::web::{Fields, Page, Reply, shown_inline, start_session};
+use crate::components::{Field, FormError, Hidden, NewPassword};
+use crate::web::{Arrival, Fields, Page, Reply, shown_inline};
 
 pub fn routes() -> Routes {
     Router::new().route("/setup", get(show).post(submit))
@@ -24,14 +23,14 @@ async fn show(State(core): State<Arc<Core>>, fields: Fields) -> Reply<Page> {
     Ok(page(fields, None))
 }
 
-async fn submit(State(core): State<Arc<Core>>, session: Session, fields: Fields) -> Reply {
+async fn submit(arrival: Arrival, fields: Fields) -> Reply {
     let new = NewUser {
         email: fields.get("email"),
         name: fields.get("name"),
         password: fields.get("password"),
     };
-    match accounts::set_up(&core, fields.get("token"), new).await {
-        Ok(user) => start_session(&session, user).await.map(|()| Redirect::to("/").into_response()),
+    match accounts::set_up(&arrival.core, fields.get("token"), new).await {
+        Ok(user) => arrival.sign_in(user).await.map(|()| Redirect::to("/").into_response()),
         Err(error @ Error::Invalid(_)) => Ok(page(fields, Some(&error)).into_response()),
         Err(error) => Err(error.into()),
     }
@@ -50,7 +49,7 @@ fn page(fields: Fields, failure: Option<&Error>) -> Page {
                 <Hidden name="token" value=fields.get("token") />
                 <Field label="Email" name="email" kind="email" autocomplete="username" value=fields.get("email") autofocus=true />
                 <Field label="Name" name="name" autocomplete="name" value=fields.get("name") optional=true placeholder="Optional" />
-                <Field label="Password" name="password" kind="password" autocomplete="new-password" hint=format!("At least {MIN_PASSWORD_LENGTH} characters.") />
+                <NewPassword label="Password" />
                 <button class="button primary large">"Create account"</button>
             </form>
         }

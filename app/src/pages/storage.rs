@@ -1,7 +1,7 @@
 //! Where an admin sets each project's quota.
 
 use axum::Router;
-use axum::response::{IntoResponse, Redirect};
+use axum::response::IntoResponse;
 use axum::routing::get;
 use leptos::prelude::*;
 use portcullis_core::Error;
@@ -22,7 +22,9 @@ async fn set_quota(visitor: Visitor, fields: Fields) -> Reply {
     match quota::set(&visitor.core, &visitor.user, fields.get("project"), fields.get("quota")).await
     {
         Ok(()) => {
-            Ok(Redirect::to(&with_query(PATH, &[("cursor", fields.get("cursor"))])).into_response())
+            visitor
+                .done("The quota is saved.", &with_query(PATH, &[("cursor", fields.get("cursor"))]))
+                .await
         }
         Err(error) => Ok(page(visitor, fields, Some(error)).await?.into_response()),
     }

@@ -5,7 +5,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use super::Problem;
 
 /// A posted form, or the query of a GET. A missing field is empty, and is refused by core's own rules.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Fields(Vec<(String, String)>);
 
 impl<S: Send + Sync> FromRequest<S> for Fields {
@@ -19,7 +19,28 @@ impl<S: Send + Sync> FromRequest<S> for Fields {
     }
 }
 
+impl IntoIterator for Fields {
+    type Item = (String, String);
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
 impl Fields {
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.0.insert(0, (name.into(), value.into()));
+        self
+    }
+
+    /// The first value of each of these fields, where it is no longer than an address can be.
+    pub fn only(&self, names: &[&str]) -> Self {
+        const LONGEST: usize = 8192;
+        let kept = names.iter().filter(|name| (1..=LONGEST).contains(&self.get(name).len()));
+        kept.fold(Self::default(), |fields, name| fields.with(name, self.get(name)))
+    }
+
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
     }

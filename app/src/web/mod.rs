@@ -1,6 +1,7 @@
 //! What every page stands on: sessions, rendering, assets and the guards around them.
 
 mod address;
+mod arrival;
 mod assets;
 mod download;
 mod form;
@@ -20,6 +21,7 @@ use portcullis_core::{Core, Error};
 use tower_http::csrf::CsrfLayer;
 
 pub use address::ClientAddress;
+pub(crate) use arrival::{Arrival, DESCRIPTION_KEY};
 pub(crate) use assets::Assets;
 pub use assets::Islands;
 pub use download::send;
@@ -27,7 +29,7 @@ pub(crate) use form::{Fields, with_query};
 pub(crate) use page::Page;
 pub use problem::status_of;
 pub(crate) use problem::{Problem, Reply, shown_inline};
-pub(crate) use visitor::{Visitor, local_address, sign_in_address, start_session};
+pub(crate) use visitor::{Visitor, local_address, once, sign_in_address};
 
 use crate::pages;
 

@@ -26,6 +26,7 @@ pub struct Page {
     status: StatusCode,
     /// With a user, the page stands inside the dashboard's navigation.
     user: Option<User>,
+    has_islands: bool,
     content: Box<dyn FnOnce() -> AnyView + Send>,
 }
 
@@ -39,6 +40,7 @@ impl Page {
             title: title.into(),
             status: StatusCode::OK,
             user: None,
+            has_islands: false,
             content: Box::new(|| content().into_any()),
         }
     }
@@ -48,7 +50,12 @@ impl Page {
         title: impl Into<String>,
         content: impl FnOnce() -> V + Send + 'static,
     ) -> Self {
-        Self { user: Some(user.clone()), ..Self::standalone(title, content) }
+        Self { user: Some(user.clone()), ..Self::standalone(title, content).with_islands() }
+    }
+
+    /// Without this, a page may run no script at all.
+    pub fn with_islands(self) -> Self {
+        Self { has_islands: true, ..self }
     }
 
     /// Gives the page the status of the error that it shows, if it shows one.
@@ -56,6 +63,10 @@ impl Page {
         Self { status: error.map_or(self.status, status_of), ..self }
     }
 }
+
+/// Says that the form which led to this page has worked.
+#[derive(Clone)]
+pub struct Confirmation(pub String);
 
 /// A response's extensions must be `Clone`, which a view is not.
 #[derive(Clone)]
@@ -85,9 +96,10 @@ pub async fn render(
     }
 
     let now = core.now();
+    let confirmation = response.extensions_mut().remove();
     let rendered = leptos_axum::handle_response_inner(
         move || provide_context(now),
-        move || document(page, &assets),
+        move || document(page, confirmation, &assets),
         location,
         |view, _, _| Box::pin(async { view.to_html_stream_in_order().boxed() }),
     );
@@ -106,10 +118,10 @@ pub async fn render(
     Response::from_parts(parts, body)
 }
 
-fn document(page: Page, assets: &Assets) -> AnyView {
-    set_content_security_policy(page.user.is_some());
-    let Page { title, user, content, .. } = page;
-    let hydration = assets.hydration.clone().filter(|_| user.is_some());
+fn document(page: Page, confirmation: Option<Confirmation>, assets: &Assets) -> AnyView {
+    set_content_security_policy(page.has_islands);
+    let Page { title, user, has_islands, content, .. } = page;
+    let hydration = assets.hydration.clone().filter(|_| has_islands);
     // Only an island's own markup is hydrated.
     if let Some(context) = Owner::current_shared_context() {
         context.set_is_hydrating(false);
@@ -130,18 +142,21 @@ fn document(page: Page, assets: &Assets) -> AnyView {
                 <link rel="stylesheet" href=assets.path("portcullis.css") />
                 {hydration.map(|options| view! { <HydrationScripts options islands=true /> })}
             </head>
-            <body>{body}</body>
+            <body>
+                {body}
+                {confirmation.map(|Confirmation(message)| view! { <p class="toast" role="status">{message}</p> })}
+            </body>
         </html>
     }
     .into_any()
 }
 
-/// Pages outside the dashboard have no `form-action`, which browsers also apply to the redirect back to a client.
-fn set_content_security_policy(is_dashboard: bool) {
+/// Has no `form-action`, which browsers also apply to the redirect to a client or a sign-in provider.
+fn set_content_security_policy(has_islands: bool) {
     const BASE: &str = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
-    let policy = match use_nonce().filter(|_| is_dashboard) {
+    let policy = match use_nonce().filter(|_| has_islands) {
         Some(nonce) => format!(
-            "{BASE}; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; connect-src 'self'; form-action 'self'"
+            "{BASE}; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; connect-src 'self'"
         ),
         None => BASE.into(),
     };

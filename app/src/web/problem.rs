@@ -55,7 +55,7 @@ impl IntoResponse for Problem {
             view! {
                 <h1>{title}</h1>
                 <p class="muted">{message}</p>
-                <a class="button" href="/">"Go to the dashboard"</a>
+                <a class="button" href="/">"Go to Portcullis"</a>
             }
         });
         page.failing(Some(&self.0)).into_response()

@@ -6,23 +6,32 @@ use axum::Extension;
 use axum::extract::rejection::ExtensionRejection;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
+use axum::http::uri::PathAndQuery;
 use axum::http::{Method, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect};
 use portcullis_core::accounts::User;
+use portcullis_core::accounts::methods::Proven;
 use portcullis_core::oauth::consent::Browser;
-use portcullis_core::{Call, Core, UserId};
+use portcullis_core::{Call, Core, Error, Timestamp};
 use tower_sessions::Session;
 use url::Url;
 
+use super::page::Confirmation;
 use super::session::USER_KEY;
 use super::{Reply, with_query};
+
+const PROOF_KEY: &str = "proved_at";
+const CONFIRMATION_KEY: &str = "confirmation";
+const LAST_FORM_KEY: &str = "last_form";
+const ONCE: &str = "once=";
 
 #[derive(Clone)]
 pub struct Visitor {
     pub core: Arc<Core>,
     pub user: User,
-    session_id: String,
+    pub session: Session,
+    pub session_id: String,
 }
 
 impl Visitor {
@@ -30,9 +39,11 @@ impl Visitor {
         let (Some(user_id), Some(session_id)) = (session.get(USER_KEY).await?, session.id()) else {
             return Ok(None);
         };
-        Ok(User::load(core, user_id).await?.map(|user| Self {
+        let user = User::load(core, user_id).await?;
+        Ok(user.map(|user| Self {
             core: core.clone(),
             user,
+            session: session.clone(),
             session_id: session_id.to_string(),
         }))
     }
@@ -43,6 +54,24 @@ impl Visitor {
 
     pub fn browser(&self) -> Browser<'_> {
         Browser { user: &self.user, session_id: &self.session_id }
+    }
+
+    /// Ends a successful form: goes to `address`, whose page then says `message`.
+    pub async fn done(&self, message: &str, address: &str) -> Reply {
+        self.session.insert(CONFIRMATION_KEY, message).await?;
+        Ok(Redirect::to(address).into_response())
+    }
+
+    pub async fn note_proof(&self) -> Reply<()> {
+        Ok(self.session.insert(PROOF_KEY, self.core.now().0).await?)
+    }
+
+    pub async fn proof(&self) -> Reply<Option<Proven<'_>>> {
+        Ok(self
+            .session
+            .get(PROOF_KEY)
+            .await?
+            .and_then(|at| Proven::since(&self.core, &self.user, Timestamp(at))))
     }
 }
 
@@ -66,22 +95,41 @@ pub async fn require(
         return Ok(sign_in_address((request.method() == Method::GET).then(|| request.uri()))
             .into_response());
     };
+    let form_id = request
+        .uri()
+        .query()
+        .and_then(|query| query.split_once(ONCE))
+        .filter(|_| request.method() == Method::POST)
+        .map(|(_, id)| id.to_owned());
+    if form_id.is_some() && form_id == session.get(LAST_FORM_KEY).await? {
+        return Err(Error::conflict("This form has been sent already, so nothing was made a second time. A secret is shown only once.").into());
+    }
+    // Removing a key that is not there would still cause a write.
+    let confirmation = session.get(CONFIRMATION_KEY).await?;
+    if confirmation.is_some() {
+        session.remove_value(CONFIRMATION_KEY).await?;
+    }
     request.extensions_mut().insert(visitor);
-    Ok(next.run(request).await)
+    let response = next.run(request).await;
+    if let Some(id) = form_id.filter(|_| response.status().is_success()) {
+        session.insert(LAST_FORM_KEY, id).await?;
+    }
+    Ok((confirmation.map(|message| Extension(Confirmation(message))), response).into_response())
 }
 
-/// Signs the browser in under a new id, so that one planted beforehand is worth nothing.
-pub async fn start_session(session: &Session, user: UserId) -> Reply<()> {
-    session.clear().await;
-    session.cycle_id().await?;
-    session.insert(USER_KEY, user).await?;
-    Ok(session.save().await?)
+/// The action for a form that is answered with a secret, and that reloading must not send again.
+pub fn once(action: &str) -> String {
+    format!(
+        "{action}{}{ONCE}{}",
+        if action.contains('?') { '&' } else { '?' },
+        rand::random::<u64>()
+    )
 }
 
 pub fn sign_in_address(afterwards: Option<&Uri>) -> Redirect {
     let next = afterwards
         .and_then(Uri::path_and_query)
-        .map(axum::http::uri::PathAndQuery::as_str)
+        .map(PathAndQuery::as_str)
         .filter(|next| *next != "/");
     Redirect::to(&with_query("/sign-in", &[("next", next.unwrap_or_default())]))
 }

@@ -1,8 +1,13 @@
-//! People: their accounts, passwords and browser sessions.
+//! People: their accounts, their ways to sign in and their browser sessions.
 
+pub mod invitations;
+pub mod methods;
+pub mod passkeys;
 mod password;
+pub mod people;
 pub mod sessions;
 mod sign_in;
+pub mod sso;
 mod throttle;
 mod users;
 
@@ -10,4 +15,6 @@ pub use password::MIN_LENGTH as MIN_PASSWORD_LENGTH;
 pub use sign_in::{SignIn, SignedIn, sign_in};
 pub(crate) use throttle::WINDOW as THROTTLE_WINDOW;
 pub(crate) use users::find_row_by_email;
-pub use users::{NewUser, User, add_user, check_setup_token, find_by_email, set_up, setup_link};
+pub use users::{
+    NewUser, User, add_user, check_setup_token, find_by_email, rename, set_up, setup_link,
+};

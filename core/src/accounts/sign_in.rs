@@ -1,8 +1,12 @@
 use std::net::IpAddr;
 
+use sea_orm::EntityTrait;
+
 use super::users::{canonical_email, find_row_by_email};
 use super::{password, throttle};
 use crate::activity::{EventKind, record_event};
+use crate::db::Txn;
+use crate::tables::user;
 use crate::{Core, Error, Result, UserId, net, secret};
 
 const DEVICE_PURPOSE: &str = "known browser";
@@ -33,8 +37,7 @@ pub async fn sign_in(core: &Core, attempt: SignIn<'_>) -> Result<SignedIn> {
         known_device.map_or_else(|| net::visitor(attempt.address).to_string(), String::from);
     let ticket = throttle::admit(core, &email, source).await?;
 
-    let user =
-        find_row_by_email(&*core.db, &email).await?.filter(|user| user.suspended_at.is_none());
+    let user = find_row_by_email(&*core.db, &email).await?;
     let is_right = password::verify(
         attempt.password,
         user.as_ref().and_then(|user| user.password_hash.clone()),
@@ -46,17 +49,24 @@ pub async fn sign_in(core: &Core, attempt: SignIn<'_>) -> Result<SignedIn> {
 
     let txn = core.db.begin().await?;
     ticket.succeeded(&txn).await?;
-    record_event(
-        core,
-        &txn,
-        user.id,
-        EventKind::SignedIn,
-        format!("With a password, from {}", attempt.address),
-    )
-    .await?;
+    record_sign_in(core, &txn, user.id, "a password", attempt.address).await?;
     txn.commit().await?;
 
     let device = known_device.map_or_else(secret::random_text::<20>, String::from);
     let signature = core.key.sign(DEVICE_PURPOSE, &[email.as_bytes(), device.as_bytes()]);
     Ok(SignedIn { user_id: user.id, device_mark: format!("{device}.{signature}") })
+}
+
+/// The last step of every way to sign in.
+pub(super) async fn record_sign_in(
+    core: &Core,
+    txn: &Txn,
+    user: UserId,
+    method: &str,
+    from: IpAddr,
+) -> Result<()> {
+    if user::Entity::find_by_id(user).one(txn).await?.is_none_or(|row| row.suspended_at.is_some()) {
+        return Err(Error::forbidden("This account is suspended. An admin can restore it."));
+    }
+    record_event(core, txn, user, EventKind::SignedIn, format!("With {method}, from {from}")).await
 }

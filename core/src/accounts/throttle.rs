@@ -24,7 +24,7 @@ const WHILE_UNDER_ATTACK: u64 = 2;
 pub struct Ticket(Condition);
 
 pub async fn admit(core: &Core, email: &str, source: String) -> Result<Ticket> {
-    let account = core.key.derive("sign-in throttle", &[email.as_bytes()])[..16].to_vec();
+    let account = account(core, email);
     let of_account = Condition::all().add(Column::Account.eq(account.clone()));
     let of_source = Condition::all().add(Column::Source.eq(&source));
     let of_both = of_account.clone().add(of_source.clone());
@@ -50,6 +50,15 @@ pub async fn admit(core: &Core, email: &str, source: String) -> Result<Ticket> {
     .await?;
     txn.commit().await?;
     Ok(Ticket(of_both))
+}
+
+/// Clears an account's failures, once its owner has been let back in by other means.
+pub async fn forgive(core: &Core, txn: &Txn, email: &str) -> Result<()> {
+    Ticket(Column::Account.eq(account(core, email)).into()).succeeded(txn).await
+}
+
+fn account(core: &Core, email: &str) -> Vec<u8> {
+    core.key.derive("sign-in throttle", &[email.as_bytes()])[..16].to_vec()
 }
 
 impl Ticket {

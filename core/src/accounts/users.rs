@@ -7,7 +7,7 @@ use sea_orm::{
 use super::password;
 use crate::access::{AccessChange, Caller};
 use crate::activity::{EventKind, record_event};
-use crate::tables::user;
+use crate::tables::{invitation, user};
 use crate::text::{self, quoted};
 use crate::{Call, Core, Error, ProjectId, Result, UserId, projects, servers};
 
@@ -89,6 +89,17 @@ pub async fn find_row_by_email(
     Ok(user::Entity::find().filter(user::Column::Email.eq(email)).one(db).await?)
 }
 
+pub async fn rename(core: &Core, user: &User, name: &str) -> Result<()> {
+    let changes = user::ActiveModel { name: Set(text::name(name)?), ..Default::default() };
+    let change = AccessChange::begin(core).await?;
+    user::Entity::update_many()
+        .set(changes)
+        .filter(user::Column::Id.eq(user.id))
+        .exec(&*change)
+        .await?;
+    change.commit().await
+}
+
 async fn create(
     core: &Core,
     new: NewUser<'_>,
@@ -96,39 +107,53 @@ async fn create(
     must_be_first: bool,
 ) -> Result<UserId> {
     let email = canonical_email(new.email)?;
-    let mailbox = email.split('@').next().unwrap_or_default();
-    let name = text::name(if new.name.trim().is_empty() { mailbox } else { new.name })?;
     let password_hash = password::hash(new.password).await?;
-
     let change = AccessChange::begin(core).await?;
     if must_be_first && any_user(&*change).await? {
         return Err(already_set_up());
     }
-    if find_row_by_email(&*change, &email).await?.is_some() {
+    let id = insert_user(core, &change, &email, new.name, Some(password_hash), is_admin).await?;
+    change.commit().await?;
+    Ok(id)
+}
+
+/// Makes an account with its default project, and spends any invitation for its email.
+pub(super) async fn insert_user(
+    core: &Core,
+    change: &AccessChange,
+    email: &str,
+    name: &str,
+    password_hash: Option<String>,
+    is_admin: bool,
+) -> Result<UserId> {
+    let txn = &**change;
+    if find_row_by_email(txn, email).await?.is_some() {
         return Err(Error::conflict(format!("A user with the email {email} exists already.")));
     }
+    let mailbox = text::excerpt(email.split('@').next().unwrap_or_default(), 64);
+    let name = text::name(if name.trim().is_empty() { &mailbox } else { name })?;
     let row = user::ActiveModel {
-        email: Set(email.clone()),
+        email: Set(email.into()),
         name: Set(name.clone()),
-        password_hash: Set(Some(password_hash)),
+        password_hash: Set(password_hash),
         is_admin: Set(is_admin),
         default_project_id: Set(ProjectId(0)),
         created_at: Set(core.now()),
         ..Default::default()
     };
-    let row = row.insert(&*change).await?;
+    let row = row.insert(txn).await?;
     let id = row.id;
-    let project = projects::create_default(core, &change, id, mailbox, &name).await?;
+    let project = projects::create_default(core, change, id, &mailbox, &name).await?;
     user::ActiveModel { default_project_id: Set(project), ..row.into_active_model() }
-        .update(&*change)
+        .update(txn)
         .await?;
-    servers::welcome(&change, id).await?;
-    record_event(core, &change, id, EventKind::AccountCreated, email).await?;
-    change.commit().await?;
+    invitation::Entity::delete_many().filter(invitation::Column::Email.eq(email)).exec(txn).await?;
+    servers::welcome(change, id).await?;
+    record_event(core, txn, id, EventKind::AccountCreated, email.into()).await?;
     Ok(id)
 }
 
-async fn any_user(db: &impl ConnectionTrait) -> Result<bool> {
+pub(super) async fn any_user(db: &impl ConnectionTrait) -> Result<bool> {
     Ok(user::Entity::find().one(db).await?.is_some())
 }
 

@@ -16,6 +16,12 @@ pub enum EventKind {
     AccountCreated,
     #[strum(to_string = "Signed in")]
     SignedIn,
+    #[strum(to_string = "Sign-in method changed")]
+    MethodChanged,
+    #[strum(to_string = "Account changed")]
+    AccountChanged,
+    #[strum(to_string = "Link issued")]
+    LinkIssued,
     #[strum(to_string = "App approved")]
     Approved,
     #[strum(to_string = "App denied")]

@@ -33,6 +33,8 @@ pub enum Ending {
     Revoked,
     #[strum(to_string = "The app signed out.")]
     SignedOut,
+    #[strum(to_string = "Its owner was suspended.")]
+    Suspended,
     #[strum(to_string = "Its OAuth client was deleted.")]
     ClientDeleted,
     #[strum(to_string = "The token or app that made it has ended.")]
@@ -103,7 +105,8 @@ pub(crate) async fn end(
         share::Entity::delete_many().filter(share::Column::GrantId.eq(grant.id)).exec(txn).await?;
 
         let kind = if ending.is_alarming() { EventKind::Replay } else { EventKind::AccessEnded };
-        record_event(core, txn, grant.user_id, kind, format!("{}: {ending}", grant.name)).await?;
+        record_event(core, txn, grant.user_id, kind, format!("{ending} Name: {}", grant.name))
+            .await?;
     }
     Ok(())
 }
@@ -136,7 +139,7 @@ pub(crate) fn checked(
     };
     if access.projects.level(access.home).is_none() {
         return Err(Error::invalid(
-            "Choose at least one project, with the home project among them.",
+            "Choose at least one project. The home project must be one of those chosen.",
         ));
     }
     if listed

@@ -7,6 +7,7 @@ use ipnet::IpNet;
 use url::Url;
 
 use crate::Clock;
+use crate::accounts::sso;
 use crate::net::{Addresses, GuardedClient};
 
 pub struct Config {
@@ -34,6 +35,7 @@ pub struct Settings {
     /// Whether the metadata promises `iss` in authorization responses. It is sent either way.
     pub announce_iss: bool,
     pub builtin_tools: bool,
+    pub sso: Option<sso::Provider>,
     /// Forwarding headers count only from these networks.
     pub trusted_proxies: Vec<IpNet>,
     /// Fetches client ID metadata documents. Without it they are neither advertised nor fetched.
@@ -47,6 +49,7 @@ impl Default for Settings {
             refresh_retry_window: Duration::from_mins(15),
             announce_iss: true,
             builtin_tools: true,
+            sso: None,
             trusted_proxies: Vec::new(),
             metadata_documents: None,
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::tables::{
-    activity, attempt, authorization, bearer, grant, security_event, session, share,
+    activity, attempt, authorization, bearer, grant, invitation, security_event, session, share,
     sign_in_failure,
 };
 use crate::{Core, Result, Timestamp, accounts, oauth, store};
@@ -20,6 +20,7 @@ impl Core {
         self.delete_before::<session::Entity>(session::Column::ExpiresAt, now).await?;
         self.delete_before::<authorization::Entity>(authorization::Column::ExpiresAt, now).await?;
         self.delete_before::<bearer::Entity>(bearer::Column::ExpiresAt, now).await?;
+        self.delete_before::<invitation::Entity>(invitation::Column::ExpiresAt, now).await?;
         self.delete_before::<share::Entity>(share::Column::ExpiresAt, now).await?;
         self.delete_before::<sign_in_failure::Entity>(
             sign_in_failure::Column::At,

@@ -211,7 +211,7 @@ pub async fn answer(
         &txn,
         browser.user.id,
         kind,
-        format!("{}, at {}", client.name, recipient.address()),
+        format!("At {}: {}", recipient.address(), client.name),
     )
     .await?;
     if is_approved {

@@ -55,7 +55,7 @@ pub async fn set_role(
     }
     let target = target.ok_or_else(|| {
         Error::not_found(format!(
-            "No user has the email {}. An admin can add one with `portcullis user add`.",
+            "No user has the email {}. An admin can invite them on the People page.",
             quoted(email)
         ))
     })?;

@@ -120,7 +120,7 @@ async fn store(
     let admit = |project: &project::Model, old: Option<&object::Model>, size: u64| {
         if old.is_some() && to.overwrite != Some(true) {
             return Err(Error::conflict(format!(
-                "An object {} exists already. Choose another slug, or set `overwrite` to replace it.",
+                "{} exists already. Choose another name, or turn on overwrite to replace it.",
                 quoted(&slug)
             )));
         }

@@ -59,6 +59,7 @@ pub fn define(schema: &mut Schema) {
         .col(text("email"))
         .col(boolean("is_admin"))
         .col(big_integer_null("user_id"))
+        .col(big_integer("issuer_id"))
         .col(big_integer("expires_at"))
         .foreign_key(&mut owned_by("user_id", "users"));
 }

@@ -1,6 +1,6 @@
 //! Commands that work on the database directly.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use portcullis_core::access::{Access, Level, Projects, Scope, Tools};
+use portcullis_core::accounts::people::{self, Person};
 use portcullis_core::accounts::{self, NewUser};
 use portcullis_core::grants::{self, NewToken};
 use portcullis_core::net::Addresses;
@@ -36,29 +37,84 @@ pub enum UserCommand {
         #[command(flatten)]
         storage: StorageOptions,
     },
+    /// List every user: email, role, state and name, separated by tabs.
+    List {
+        #[command(flatten)]
+        storage: StorageOptions,
+    },
+    /// Let a locked-out user back in: set their password and lift any suspension.
+    Recover {
+        /// The user's email
+        email: String,
+        /// Also make the user an admin
+        #[arg(long)]
+        admin: bool,
+        /// Read the new password from the first line of standard input
+        #[arg(long, required = true)]
+        password_stdin: bool,
+        #[command(flatten)]
+        storage: StorageOptions,
+    },
 }
 
 impl UserCommand {
     pub async fn run(self) -> anyhow::Result<()> {
-        let Self::Add { email, admin, name, storage, .. } = self;
-        if std::io::stdin().is_terminal() {
-            eprint!("Password (it will show as you type): ");
+        let (Self::Add { storage, .. } | Self::List { storage } | Self::Recover { storage, .. }) =
+            &self;
+        let core = open(storage.clone()).await?;
+        match self {
+            Self::Add { email, admin, name, .. } => {
+                let new = NewUser {
+                    email: &email,
+                    name: &name.unwrap_or_default(),
+                    password: &read_password()?,
+                };
+                accounts::add_user(&core, new, admin).await?;
+                eprintln!(
+                    "Added {}{}.",
+                    email.trim().to_lowercase(),
+                    if admin { " as an admin" } else { "" }
+                );
+            }
+            Self::List { .. } => print_users(&core).await?,
+            Self::Recover { email, admin, .. } => {
+                people::recover(&core, &email, &read_password()?, admin).await?;
+                eprintln!("{} can sign in with the new password.", email.trim().to_lowercase());
+            }
         }
-        let line = std::io::stdin()
-            .lines()
-            .next()
-            .transpose()
-            .context("cannot read the password from standard input")?
-            .unwrap_or_default();
-        let core = open(storage).await?;
-        let new = NewUser {
-            email: &email,
-            name: name.as_deref().unwrap_or_default(),
-            password: line.trim_start_matches('\u{FEFF}'),
-        };
-        accounts::add_user(&core, new, admin).await?;
-        eprintln!("Added {}{}.", email.trim(), if admin { " as an admin" } else { "" });
         Ok(core.close().await?)
+    }
+}
+
+fn read_password() -> anyhow::Result<String> {
+    if std::io::stdin().is_terminal() {
+        eprint!("Password (it will show as you type): ");
+    }
+    let line = std::io::stdin()
+        .lines()
+        .next()
+        .transpose()
+        .context("cannot read the password from standard input")?;
+    Ok(line.unwrap_or_default().trim_start_matches('\u{FEFF}').into())
+}
+
+async fn print_users(core: &Core) -> anyhow::Result<()> {
+    let mut out = std::io::stdout();
+    let mut cursor = None;
+    loop {
+        let (page, next) = people::list_as_operator(core, cursor.as_deref()).await?;
+        for Person { email, name, is_admin, is_suspended, .. } in page {
+            let role = if is_admin { "admin" } else { "member" };
+            writeln!(
+                out,
+                "{email}\t{role}\t{}\t{name}",
+                if is_suspended { "suspended" } else { "active" }
+            )?;
+        }
+        cursor = next;
+        if cursor.is_none() {
+            return Ok(());
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args};
 use ipnet::IpNet;
+use portcullis_core::accounts::sso::Provider;
 use portcullis_core::net::{Addresses, GuardedClient, SystemResolver};
 use portcullis_core::{Settings, Storage};
 use url::Url;
@@ -51,7 +52,7 @@ impl ServerOptions {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Storage")]
 pub struct StorageOptions {
     /// Folder for the database, the objects and the key [default: the platform's data folder]
@@ -135,6 +136,8 @@ pub struct BehaviourOptions {
     /// Offer none of the built-in tools at /mcp
     #[arg(long, env = "PORTCULLIS_HIDE_BUILTIN_TOOLS", value_parser = BoolishValueParser::new())]
     hide_builtin_tools: bool,
+    #[command(flatten)]
+    sso: SsoOptions,
 }
 
 impl BehaviourOptions {
@@ -158,6 +161,50 @@ impl BehaviourOptions {
                 .transpose()
                 .context("cannot set up HTTPS. Install the system's CA certificates")?,
             trusted_proxies,
+            sso: self.sso.resolve()?,
         })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Single sign-on")]
+struct SsoOptions {
+    /// The OpenID Connect provider. Register PUBLIC_URL/sign-in/oidc/callback with it
+    #[arg(long = "oidc-issuer", env = "PORTCULLIS_OIDC_ISSUER", value_name = "URL")]
+    issuer: Option<String>,
+    /// The client ID that the provider gave Portcullis
+    #[arg(long = "oidc-client-id", env = "PORTCULLIS_OIDC_CLIENT_ID", value_name = "ID")]
+    client_id: Option<String>,
+    /// Its secret
+    #[arg(
+        long = "oidc-client-secret",
+        env = "PORTCULLIS_OIDC_CLIENT_SECRET",
+        value_name = "SECRET",
+        hide_env_values = true
+    )]
+    client_secret: Option<String>,
+    /// Email domains whose verified users get an account with no invitation, separated by commas
+    #[arg(
+        long = "oidc-allowed-domains",
+        env = "PORTCULLIS_OIDC_ALLOWED_DOMAINS",
+        value_name = "DOMAINS",
+        value_delimiter = ','
+    )]
+    allowed_domains: Vec<String>,
+}
+
+impl SsoOptions {
+    fn resolve(&self) -> anyhow::Result<Option<Provider>> {
+        match (&self.issuer, &self.client_id) {
+            (None, None) => Ok(None),
+            (Some(issuer), Some(id)) => {
+                Provider::new(issuer, id, self.client_secret.as_deref(), &self.allowed_domains)
+                    .map(Some)
+                    .map_err(anyhow::Error::msg)
+            }
+            _ => anyhow::bail!(
+                "single sign-on needs both PORTCULLIS_OIDC_ISSUER and PORTCULLIS_OIDC_CLIENT_ID"
+            ),
+        }
     }
 }

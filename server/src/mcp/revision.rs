@@ -49,12 +49,12 @@ pub fn check_batches_allowed(headers: &HeaderMap) -> Result<(), Failure> {
 }
 
 pub fn era(headers: &HeaderMap, method: &str, params: Option<&Params>) -> Result<Era, Failure> {
-    if method == "initialize" {
-        return Ok(Era::Legacy);
-    }
     let in_header = header(headers, VERSION_HEADER);
     let meta = params.and_then(|params| params.meta.as_ref());
     let in_meta = meta.and_then(|meta| meta.protocol_version.as_ref()).map(|version| &*version.0);
+    if method == "initialize" && in_meta.is_none() {
+        return Ok(Era::Legacy);
+    }
     let is_later_date =
         |version: &str| version >= MODERN && version.starts_with(|c: char| c.is_ascii_digit());
     if in_meta.is_none() && method != "server/discover" && !in_header.is_some_and(is_later_date) {

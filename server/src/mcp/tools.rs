@@ -38,7 +38,7 @@ pub fn list(context: &Context) -> Answer {
     let mut members = String::with_capacity(DEFINITIONS.iter().map(|json| json.len() + 1).sum());
     members.push_str(r#""tools":["#);
     let mut add = |definition: &str| {
-        members.extend([if members.ends_with('[') { "" } else { "," }, definition])
+        members.extend([if members.ends_with('[') { "" } else { "," }, definition]);
     };
     let built_in = OPERATIONS.iter().zip(&*DEFINITIONS);
     built_in.filter(|(operation, _)| context.may_use(operation)).for_each(|(_, json)| add(json));

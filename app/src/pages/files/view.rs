@@ -8,7 +8,7 @@ use crate::components::{
     Confirm, Empty, Field, FormError, Glyph, Header, Hidden, MorePages, Section, Select, ShownOnce,
     Table, Time, pairs, size,
 };
-use crate::web::with_query;
+use crate::web::{once, with_query};
 
 pub(super) struct Files {
     pub projects: Vec<Reach>,
@@ -59,7 +59,7 @@ impl Files {
                 {list}
                 <MorePages first next />
             </div>
-            {(project.role >= Role::Editor).then(|| upload_form(place.address("/files/upload")))}
+            {(project.role >= Role::Editor).then(|| upload_form(place.address("/files/upload"), project.slug))}
         }
         .into_any()
     }
@@ -77,7 +77,7 @@ fn row(place: &Place, role: Role, object: Object) -> AnyView {
     let share = (role == Role::Owner).then(|| {
         let hidden = slug.clone();
         view! {
-            <Confirm harmless=true label="Share" action=place.address("/files/share") subject=slug.clone() consequence="Anyone with the link can read the file, without signing in.">
+            <Confirm harmless=true label="Share" action=once(&place.address("/files/share")) subject=slug.clone() consequence="Anyone with the link can read the file, without signing in.">
                 <Hidden name="slug" value=hidden />
                 <Select label="Link lasts" name="days" options=lifetimes selected="7" />
             </Confirm>
@@ -105,10 +105,11 @@ fn row(place: &Place, role: Role, object: Object) -> AnyView {
     .into_any()
 }
 
-fn upload_form(action: String) -> AnyView {
+fn upload_form(action: String, project: String) -> AnyView {
     view! {
         <Section id="upload" title="Upload" lead="Up to 1 GiB each.">
             <form method="post" action=action enctype="multipart/form-data" class="card stack p-4">
+                <p>"Into the project " <strong>{project}</strong></p>
                 <Field label="Folder" name="folder" placeholder="Optional, such as reports" optional=true />
                 <label class="check"><input type="checkbox" name="overwrite" /> "Overwrite what has the same name"</label>
                 <div class="row-form">

@@ -1,5 +1,5 @@
 use axum::extract::Path;
-use axum::response::{IntoResponse, Redirect};
+use axum::response::IntoResponse;
 use leptos::prelude::*;
 use portcullis_core::access::Role;
 use portcullis_core::projects::members::{self, Member};
@@ -51,14 +51,12 @@ enum Stay {
 }
 
 async fn finish(visitor: &Visitor, slug: String, fields: Fields, outcome: Result<Stay>) -> Reply {
-    Ok(match outcome {
-        Ok(Stay::Here) => {
-            Redirect::to(&format!("/projects/{}", visitor.user.caller.project(Some(&slug))?.slug))
-                .into_response()
-        }
-        Ok(Stay::No) => Redirect::to("/projects").into_response(),
-        Err(error) => page(visitor, slug, fields, Some(&error)).await?.into_response(),
-    })
+    let address = match outcome {
+        Ok(Stay::Here) => format!("/projects/{}", visitor.user.caller.project(Some(&slug))?.slug),
+        Ok(Stay::No) => "/projects".into(),
+        Err(error) => return Ok(page(visitor, slug, fields, Some(&error)).await?.into_response()),
+    };
+    visitor.done("Done.", &address).await
 }
 
 async fn page(

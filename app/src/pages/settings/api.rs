@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use axum::extract::Path;
-use axum::response::Redirect;
 use leptos::prelude::*;
-use portcullis_core::access::{Access, Scope};
+use portcullis_core::access::{Access, Projects, Scope};
 use portcullis_core::grants::{self, GrantKind, NewToken};
 use portcullis_core::oauth::attempts;
 use portcullis_core::{ClientId, Error, GrantId, Result, Secret};
@@ -19,8 +18,10 @@ use crate::web::{Fields, Page, Reply, Visitor, shown_inline};
 
 pub const PATH: &str = "/settings/api";
 
-pub async fn show(visitor: Visitor) -> Reply<Page> {
-    page(&visitor, None, Fields::default(), None).await
+const PAGE_LENGTH: usize = 25;
+
+pub async fn show(visitor: Visitor, query: Fields) -> Reply<Page> {
+    page(&visitor, None, query, None).await
 }
 
 /// Answers with the page and not a redirect, so that the token is stored nowhere on its way.
@@ -43,7 +44,10 @@ async fn mint(Visitor { core, user, .. }: &Visitor, fields: &Fields) -> Result<S
     };
     let mut access = read_access(fields, &user.caller)?;
     let key_project = fields.get("key-project").parse().ok().map(portcullis_core::ProjectId);
-    access.home = key_project.unwrap_or(access.home);
+    if let Some(home) = key_project {
+        // The form hides its other choices of project for a key.
+        access = Access { home, projects: Projects::All, ..access };
+    }
     grants::create_token(
         core,
         user,
@@ -57,20 +61,24 @@ async fn mint(Visitor { core, user, .. }: &Visitor, fields: &Fields) -> Result<S
     .await
 }
 
-pub async fn revoke(
-    Visitor { core, user, .. }: Visitor,
-    Path(id): Path<GrantId>,
-) -> Reply<Redirect> {
-    grants::revoke(&core, &user, id).await?;
-    Ok(Redirect::to(PATH))
+pub async fn revoke(visitor: Visitor, Path(id): Path<GrantId>) -> Reply {
+    grants::revoke(&visitor.core, &visitor.user, id).await?;
+    visitor.done("It is cut off.", PATH).await
 }
 
-pub async fn disconnect_client(
-    Visitor { core, user, .. }: Visitor,
-    Path(id): Path<ClientId>,
-) -> Reply<Redirect> {
-    grants::disconnect_client(&core, &user, id).await?;
-    Ok(Redirect::to(PATH))
+pub async fn disconnect_client(visitor: Visitor, Path(id): Path<ClientId>) -> Reply {
+    grants::disconnect_client(&visitor.core, &visitor.user, id).await?;
+    visitor.done("All of its connections are cut off.", PATH).await
+}
+
+/// Cuts `items` down to the page whose number the query gives as `name`, which is also the list's id.
+fn page_of<T>(items: &mut Vec<T>, name: &str, query: &Fields) -> (Option<String>, Option<String>) {
+    let number =
+        query.get(name).parse().unwrap_or(0).min(items.len().saturating_sub(1) / PAGE_LENGTH);
+    items.drain(..number * PAGE_LENGTH);
+    let next = (items.len() > PAGE_LENGTH).then(|| format!("{PATH}?{name}={}#{name}", number + 1));
+    items.truncate(PAGE_LENGTH);
+    ((number > 0).then(|| format!("{PATH}#{name}")), next)
 }
 
 async fn page(
@@ -80,10 +88,13 @@ async fn page(
     failure: Option<&Error>,
 ) -> Reply<Page> {
     let Visitor { core, user, .. } = visitor;
-    let (connections, tokens) = grants::list(core, user)
+    let (mut connections, mut tokens): (Vec<_>, Vec<_>) = grants::list(core, user)
         .await?
         .into_iter()
         .partition(|grant| grant.kind == GrantKind::Connection);
+    connections.sort_by_key(|connection| std::cmp::Reverse(connection.client_id));
+    let (app_pages, token_pages) =
+        (page_of(&mut connections, "apps", &fields), page_of(&mut tokens, "tokens", &fields));
     let attempts = attempts::recent(core, user).await?;
     let form = TokenForm {
         choices: AccessChoices::of(visitor, None),
@@ -98,8 +109,8 @@ async fn page(
         view! {
             <Header title="API & MCP" lead="One URL for every MCP client. Apps sign in through the browser; scripts send a token." />
             <Section id="connect" title="Connect a client"><ConnectGuide addresses /></Section>
-            <ConnectedApps connections user=caller.clone() />
-            <Tokens tokens user=caller created mcp_url form />
+            <ConnectedApps connections pages=app_pages user=caller.clone() />
+            <Tokens tokens pages=token_pages user=caller created mcp_url form />
             <Attempts attempts />
         }
     });

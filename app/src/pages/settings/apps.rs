@@ -5,12 +5,18 @@ use portcullis_core::access::Caller;
 use portcullis_core::grants::Grant;
 
 use super::edit::GrantLinks;
-use crate::components::{AccessSummary, Confirm, Empty, Glyph, Section, Table, Time, count};
+use crate::components::{
+    AccessSummary, Confirm, Empty, Glyph, MorePages, Section, Table, Time, count,
+};
 
 const CONSEQUENCE: &str = "It is cut off at once, as are the app keys and public links that it made. It can ask to connect again.";
 
 #[component]
-pub fn ConnectedApps(connections: Vec<Grant>, user: Arc<Caller>) -> AnyView {
+pub fn ConnectedApps(
+    connections: Vec<Grant>,
+    pages: (Option<String>, Option<String>),
+    user: Arc<Caller>,
+) -> AnyView {
     let mut groups: Vec<Vec<Grant>> = Vec::new();
     for connection in connections {
         match groups.iter_mut().find(|group| group[0].client_id == connection.client_id) {
@@ -25,7 +31,7 @@ pub fn ConnectedApps(connections: Vec<Grant>, user: Arc<Caller>) -> AnyView {
         view! { <Table headings=vec!["App", "Access", "Last used", "Connected", ""]>{rows}</Table> }
             .into_any()
     };
-    view! { <Section id="apps" title="Connected apps" lead="Each approval is a connection of its own.">{list}</Section> }.into_any()
+    view! { <Section id="apps" title="Connected apps" lead="Each approval is a connection of its own.">{list} <MorePages first=pages.0 next=pages.1 /></Section> }.into_any()
 }
 
 /// One client's connections, under a heading if several of them work.

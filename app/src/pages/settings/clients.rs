@@ -1,6 +1,5 @@
 //! OAuth clients that a user registers by hand.
 
-use axum::response::Redirect;
 use leptos::prelude::*;
 use portcullis_core::Result;
 use portcullis_core::access::Role;
@@ -10,7 +9,7 @@ use crate::components::{
     Code, Confirm, Empty, Field, FormError, Glyph, Header, Hidden, MorePages, Notice, Section,
     Select, ShownOnce, Table, Tone, pairs,
 };
-use crate::web::{Fields, Page, Reply, Visitor, shown_inline, with_query};
+use crate::web::{Fields, Page, Reply, Visitor, once, shown_inline, with_query};
 
 pub const PATH: &str = "/settings/clients";
 
@@ -30,10 +29,10 @@ pub async fn create(visitor: Visitor, fields: Fields) -> Reply<Page> {
         .await
 }
 
-pub async fn delete(visitor: Visitor, fields: Fields) -> Reply<Redirect> {
+pub async fn delete(visitor: Visitor, fields: Fields) -> Reply {
     let client_id = fields.get("client_id").to_owned();
     own_clients::delete(&visitor.call(), Delete { confirm: client_id.clone(), client_id }).await?;
-    Ok(Redirect::to(PATH))
+    visitor.done("The client is deleted.", PATH).await
 }
 
 async fn page(visitor: &Visitor, fields: Fields, outcome: Result<Option<Created>>) -> Reply<Page> {
@@ -102,7 +101,7 @@ fn form(fields: &Fields, homes: Vec<(String, String)>) -> AnyView {
         ("public", "Public: cannot keep a secret"),
     ]);
     view! {
-        <form method="post" action=PATH class="card stack p-4">
+        <form method="post" action=once(PATH) class="card stack p-4">
             <div class="row-form">
                 <Field label="Name" name="name" value=fields.get("name") />
                 <Select label="Type" name="client_type" options=types selected=fields.get("client_type") />

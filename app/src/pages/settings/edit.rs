@@ -1,7 +1,7 @@
 //! Changing the access of a token or connected app.
 
 use axum::extract::Path;
-use axum::response::{IntoResponse, Redirect};
+use axum::response::IntoResponse;
 use leptos::prelude::*;
 use portcullis_core::access::Access;
 use portcullis_core::{Error, GrantId, grants};
@@ -25,7 +25,7 @@ pub async fn show(visitor: Visitor, Path(id): Path<GrantId>) -> Reply<Page> {
 pub async fn save(visitor: Visitor, Path(id): Path<GrantId>, fields: Fields) -> Reply {
     let access = read_access(&fields, &visitor.user.caller)?;
     match grants::edit(&visitor.core, &visitor.user, id, access.clone()).await {
-        Ok(()) => Ok(Redirect::to(api::PATH).into_response()),
+        Ok(()) => visitor.done("The access is saved.", api::PATH).await,
         Err(error) => Ok(page(&visitor, id, Some((access, error))).await?.into_response()),
     }
 }

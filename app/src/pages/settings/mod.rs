@@ -1,9 +1,11 @@
+mod account;
 mod api;
 mod apps;
 mod attempts;
 mod clients;
 mod edit;
 mod guide;
+mod methods;
 mod recipes;
 mod security;
 mod tokens;
@@ -12,8 +14,10 @@ use axum::Router;
 use axum::routing::{get, post};
 
 pub use guide::ConnectGuide;
+pub use methods::PATH as METHODS_PATH;
 
 use super::Routes;
+use crate::islands::NEW_PASSKEY_OPTIONS_PATH;
 
 pub fn routes() -> Routes {
     Router::new()
@@ -24,5 +28,9 @@ pub fn routes() -> Routes {
         .route("/settings/api/apps/{id}/disconnect", post(api::disconnect_client))
         .route(clients::PATH, get(clients::show).post(clients::create))
         .route("/settings/clients/delete", post(clients::delete))
+        .route(account::PATH, get(account::show).post(account::rename))
+        .route("/settings/account/browsers/{id}", post(account::end_session))
+        .route(methods::PATH, get(methods::show).post(methods::change))
+        .route(NEW_PASSKEY_OPTIONS_PATH, post(methods::passkey_options))
         .route("/settings/security", get(security::show))
 }

@@ -60,6 +60,7 @@ pub fn all(url: &str) -> Vec<Recipe> {
     let header = format!("--header \"Authorization: Bearer {TOKEN_PLACEHOLDER}\"");
     let claude = format!("claude mcp add --transport http portcullis {url}");
     let codex = format!("codex mcp add portcullis --url {url}");
+    let gemini = format!("gemini mcp add -s user -t http portcullis {url}");
     let inspector = format!("npx @modelcontextprotocol/inspector --cli {url} --method tools/list");
     let typed = json!({ "type": "http", "url": url });
     let cursor_link = with_query(
@@ -89,6 +90,9 @@ pub fn all(url: &str) -> Vec<Recipe> {
         Recipe::new("Codex")
             .sign_in("Run this. It opens the browser.", codex.clone())
             .token("Codex reads the variable whenever it starts.", format!("export PORTCULLIS_TOKEN={TOKEN_PLACEHOLDER}\n{codex} --bearer-token-env-var PORTCULLIS_TOKEN")),
+        Recipe::new("Gemini CLI")
+            .sign_in("Run this. Then type /mcp auth portcullis in Gemini CLI.", gemini.clone())
+            .token("Run this.", format!("{gemini} {header}")),
         Recipe::new("Other clients").json_file("Most clients take an mcpServers entry like this.", "mcpServers", &typed),
         bridge(url),
         Recipe::new("Inspector").sign_in("Run this. It opens the browser.", inspector.clone()).token("Run this.", format!("{inspector} {header}")),

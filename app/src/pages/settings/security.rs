@@ -9,9 +9,14 @@ pub async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
     Ok(Page::dashboard(&user, "Security log", move || {
         view! {
             <Header title="Security log" lead="Your latest sign-ins, approvals and changes to credentials." />
-            <Table headings=vec!["Event", "Details", "When"]>{events.into_iter().map(row).collect_view()}</Table>
+            <EventTable events />
         }
     }))
+}
+
+#[component]
+pub fn EventTable(events: Vec<Event>) -> AnyView {
+    view! { <Table headings=vec!["Event", "Details", "When"]>{events.into_iter().map(row).collect_view()}</Table> }.into_any()
 }
 
 fn row(Event { at, kind, detail }: Event) -> impl IntoView {

@@ -8,10 +8,10 @@ use portcullis_core::grants::{Grant, GrantKind};
 use super::edit::GrantLinks;
 use super::recipes::curl;
 use crate::components::{
-    AccessChoices, AccessFields, AccessSummary, Code, Confirm, Field, FormError, Section, Select,
-    ShownOnce, Table, Time, pairs,
+    AccessChoices, AccessFields, AccessSummary, Code, Confirm, Field, FormError, MorePages,
+    Section, Select, ShownOnce, Table, Time, pairs,
 };
-use crate::web::Fields;
+use crate::web::{Fields, once};
 
 /// The form for a new token, with what was typed into it.
 pub struct TokenForm {
@@ -24,6 +24,7 @@ pub struct TokenForm {
 #[component]
 pub fn Tokens(
     tokens: Vec<Grant>,
+    pages: (Option<String>, Option<String>),
     user: Arc<Caller>,
     created: Option<Secret>,
     mcp_url: String,
@@ -41,6 +42,7 @@ pub fn Tokens(
                 view! { <ShownOnce what="token" secret=token.expose()><p>"Try it:"</p><Code text=command /></ShownOnce> }
             })}
             {list}
+            <MorePages first=pages.0 next=pages.1 />
             {form}
         </Section>
     }
@@ -90,7 +92,8 @@ impl TokenForm {
             .map(|project| (project.id.to_string(), format!("App key for {}", project.slug)));
         let kinds = pairs(&[("", "Personal")]).into_iter().chain(keys).collect();
         view! {
-            <form method="post" action="/settings/api#tokens" class="card stack p-4">
+            <form method="post" action=once("/settings/api") + "#tokens" class="card stack p-4">
+                <h3 class="font-semibold">"New token"</h3>
                 <FormError error />
                 <div class="row-form">
                     <Field label="Name" name="name" value=fields.get("name") placeholder="What it is for" />

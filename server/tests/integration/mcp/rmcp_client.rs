@@ -1,8 +1,10 @@
 //! The official Rust client, as an implementation that shares no code with `/mcp`.
 
+use rmcp::ServiceExt;
 use rmcp::model::{CallToolRequestParams, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt};
 use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::auth::{AuthClient, AuthorizationRequest, OAuthState};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 
 use crate::support::*;
@@ -44,4 +46,25 @@ async fn probing_for_the_era() {
     let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
     let mode = ClientLifecycleMode::Auto { preferred_versions, legacy_version: None };
     lists_and_calls_tools(mode, "2026-07-28").await;
+}
+
+#[tokio::test]
+async fn signing_in_by_oauth_from_the_url_alone() {
+    let (server, ada) = Server::start().await;
+    let url = format!("{}/mcp", server.url);
+    let mut oauth = OAuthState::new(&url, Some(server.client.clone())).await.unwrap();
+    let request = AuthorizationRequest::new(CALLBACK).with_client_name("rmcp");
+    oauth.start_authorization(request).await.unwrap();
+    let address = oauth.get_authorization_url().await.unwrap();
+    let screen = ada.open(address.strip_prefix(&server.url).unwrap()).await;
+    let back = ada.approve(&screen, Allow::WRITE).await.expect(303);
+    oauth.handle_callback_url(back.header("location")).await.unwrap();
+
+    server.clock.advance(2 * HOUR);
+    oauth.refresh_token().await.unwrap();
+    let http = AuthClient::new(server.client.clone(), oauth.into_authorization_manager().unwrap());
+    let config = StreamableHttpClientTransportConfig::with_uri(url);
+    let client = ().serve(StreamableHttpClientTransport::with_client(http, config)).await.unwrap();
+    let identity = client.call_tool(CallToolRequestParams::new("whoami")).await.unwrap();
+    assert_eq!(identity.structured_content.unwrap()["credential"], "rmcp");
 }

@@ -1,0 +1,175 @@
+//! Signing in, and proving again who one is. Both take a password, a passkey or single sign-on.
+
+mod sso;
+mod view;
+
+use axum::http::header::RETRY_AFTER;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use axum_extra::extract::CookieJar;
+use axum_extra::extract::cookie::{Cookie, SameSite};
+use portcullis_core::accounts::methods::Proven;
+use portcullis_core::accounts::{self, SignIn, User, passkeys};
+use portcullis_core::{Error, Result, UserId};
+use serde::Serialize;
+use tower_sessions::Session;
+
+pub use view::SsoButton;
+
+use super::Routes;
+use crate::islands::SIGN_IN_OPTIONS_PATH;
+use crate::web::{Arrival, Fields, Reply, local_address, status_of, with_query};
+
+const DEVICE_COOKIE: &str = "portcullis_device";
+const PASSKEY_KEY: &str = "passkey_sign_in";
+
+pub fn routes() -> Routes {
+    Router::new()
+        .route("/sign-in", get(show).post(with_password))
+        .route("/sign-in/passkey", post(with_passkey))
+        .route(SIGN_IN_OPTIONS_PATH, post(passkey_options))
+        .route("/sign-in/oidc", post(sso::start))
+        .route(accounts::sso::CALLBACK_PATH, get(sso::finish))
+        .route("/sign-out", post(sign_out))
+}
+
+/// Why the person is asked who they are. The forms carry it as `purpose`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Purpose {
+    #[default]
+    SignIn,
+    /// Proof, from someone who is signed in, before their sign-in methods change.
+    Confirm,
+    /// Adding an identity at the provider to an account.
+    Connect,
+}
+
+impl Purpose {
+    fn of(fields: &Fields) -> Self {
+        fields.choice("purpose").unwrap_or_default()
+    }
+}
+
+/// Where a signed-in person proves again who they are, and then goes on to `next`.
+pub fn confirm_address(next: &str) -> Redirect {
+    Redirect::to(&with_query("/sign-in", &[("purpose", "confirm"), ("next", next)]))
+}
+
+async fn show(arrival: Arrival, fields: Fields) -> Reply {
+    if Purpose::of(&fields) == Purpose::SignIn && arrival.visitor().await?.is_some() {
+        return Ok(local_address(&arrival.core, fields.get("next")).into_response());
+    }
+    Ok(view::page(&arrival, fields, None).await?.into_response())
+}
+
+async fn with_password(arrival: Arrival, cookies: CookieJar, fields: Fields) -> Reply {
+    let device_mark = cookies.get(DEVICE_COOKIE).map(Cookie::value);
+    let attempt = SignIn {
+        email: fields.get("email"),
+        password: fields.get("password"),
+        address: arrival.address,
+        device_mark,
+    };
+    let signed_in = match accounts::sign_in(&arrival.core, attempt).await {
+        Ok(signed_in) => signed_in,
+        // That form has no email to get wrong.
+        Err(Error::Invalid(_)) if Purpose::of(&fields) == Purpose::Confirm => {
+            return conclude(&arrival, fields, Err(Error::invalid("The password is wrong."))).await;
+        }
+        Err(error) => return conclude(&arrival, fields, Err(error)).await,
+    };
+    let device = Cookie::build((DEVICE_COOKIE, signed_in.device_mark))
+        .path("/sign-in")
+        .http_only(true)
+        .secure(arrival.core.addresses.is_https())
+        .same_site(SameSite::Strict)
+        .max_age(time::Duration::days(365));
+    Ok((cookies.add(device), conclude(&arrival, fields, Ok(signed_in.user_id)).await?)
+        .into_response())
+}
+
+async fn passkey_options(arrival: Arrival) -> Reply {
+    ceremony_options(
+        &arrival.session,
+        PASSKEY_KEY,
+        passkeys::start_sign_in(&arrival.core, arrival.address),
+    )
+    .await
+}
+
+/// Answers the passkey island, and keeps the ceremony's state under `key`.
+pub async fn ceremony_options(
+    session: &Session,
+    key: &str,
+    started: Result<(serde_json::Value, impl Serialize)>,
+) -> Reply {
+    match started {
+        Ok((options, state)) => {
+            Ok(session.insert(key, state).await.map(|()| Json(options).into_response())?)
+        }
+        Err(error) => Ok((status_of(&error), error.to_string()).into_response()),
+    }
+}
+
+async fn with_passkey(arrival: Arrival, fields: Fields) -> Reply {
+    let outcome = match arrival.session.remove(PASSKEY_KEY).await? {
+        Some(state) => {
+            passkeys::finish_sign_in(
+                &arrival.core,
+                state,
+                fields.get("credential"),
+                arrival.address,
+            )
+            .await
+        }
+        None => Err(Error::invalid("That took too long. Try the passkey again.")),
+    };
+    conclude(&arrival, fields, outcome).await
+}
+
+/// Acts on who the person has turned out to be, or shows the page again with why they have not.
+async fn conclude(arrival: &Arrival, fields: Fields, outcome: Result<UserId>) -> Reply {
+    let failure = match (outcome, Purpose::of(&fields), arrival.visitor().await?) {
+        (Err(error), ..) => error,
+        (Ok(user), Purpose::Confirm, Some(visitor)) if user != visitor.user.id => {
+            Error::forbidden("That belongs to another account than the one that is signed in.")
+        }
+        (Ok(_), Purpose::Confirm, Some(visitor)) => {
+            return visitor.note_proof().await.map(|()| onward(arrival, &fields));
+        }
+        (Ok(user), purpose, _) => {
+            if purpose == Purpose::Connect {
+                connect_waiting_identity(arrival, user).await?;
+            }
+            return arrival.sign_in(user).await.map(|()| onward(arrival, &fields));
+        }
+    };
+    let retry_after = failure.retry_after().map(|seconds| [(RETRY_AFTER, seconds)]);
+    Ok((retry_after, view::page(arrival, fields, Some(&failure)).await?).into_response())
+}
+
+fn onward(arrival: &Arrival, fields: &Fields) -> Response {
+    local_address(&arrival.core, fields.get("next")).into_response()
+}
+
+/// The account's own sign-in, just made, is the proof that lets the identity join it.
+async fn connect_waiting_identity(
+    Arrival { core, session, .. }: &Arrival,
+    user: UserId,
+) -> Reply<()> {
+    if let (Some((email, identity)), Some(user)) =
+        (session.get::<sso::Waiting>(sso::WAITING_KEY).await?, User::load(core, user).await?)
+        && let Some(proof) =
+            Proven::since(core, &user, core.now()).filter(|_| user.caller.email == email)
+    {
+        accounts::sso::connect(core, proof, &identity).await?;
+    }
+    Ok(())
+}
+
+async fn sign_out(session: Session, fields: Fields) -> Reply<Redirect> {
+    session.flush().await?;
+    Ok(Redirect::to(&with_query("/sign-in", &[("next", fields.get("next"))])))
+}

@@ -1,0 +1,86 @@
+//! A browser at a public page, which may be about to sign in.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::header::USER_AGENT;
+use axum::http::request::Parts;
+use portcullis_core::{Core, Error, UserId};
+use tower_sessions::Session;
+
+use super::session::USER_KEY;
+use super::{ClientAddress, Problem, Reply, Visitor};
+
+/// Where a session keeps the words by which its owner recognises it.
+pub const DESCRIPTION_KEY: &str = "description";
+
+pub struct Arrival {
+    pub core: Arc<Core>,
+    pub session: Session,
+    pub address: IpAddr,
+    user_agent: String,
+}
+
+impl FromRequestParts<Arc<Core>> for Arrival {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, core: &Arc<Core>) -> Reply<Self> {
+        let ClientAddress(address) =
+            ClientAddress::from_request_parts(parts, core).await.map_err(Error::fault)?;
+        let session = Session::from_request_parts(parts, core)
+            .await
+            .map_err(|(_, cause)| Error::fault(cause))?;
+        let user_agent = parts
+            .headers
+            .get(USER_AGENT)
+            .and_then(|agent| agent.to_str().ok())
+            .unwrap_or_default()
+            .into();
+        Ok(Self { core: core.clone(), session, address, user_agent })
+    }
+}
+
+impl Arrival {
+    pub async fn visitor(&self) -> Reply<Option<Visitor>> {
+        Visitor::find(&self.core, &self.session).await
+    }
+
+    /// Signs the browser in under a new id, so that one planted beforehand is worth nothing.
+    pub async fn sign_in(&self, user: UserId) -> Reply<()> {
+        self.session.clear().await;
+        self.session.cycle_id().await?;
+        self.session.insert(USER_KEY, user).await?;
+        self.session.insert(DESCRIPTION_KEY, self.describe()).await?;
+        Ok(self.session.save().await?)
+    }
+
+    /// User agents name the browsers that they descend from too, so the order of these lists matters.
+    fn describe(&self) -> String {
+        let first = |marks: &[(&str, &'static str)]| {
+            marks.iter().find(|(mark, _)| self.user_agent.contains(mark)).map(|(_, name)| *name)
+        };
+        let browser = first(&[
+            ("Edg", "Edge"),
+            ("OPR", "Opera"),
+            ("Firefox", "Firefox"),
+            ("Chrome", "Chrome"),
+            ("CriOS", "Chrome"),
+            ("Safari", "Safari"),
+        ]);
+        let system = first(&[
+            ("Android", "Android"),
+            ("iPhone", "iOS"),
+            ("iPad", "iOS"),
+            ("Windows", "Windows"),
+            ("Mac", "macOS"),
+            ("Linux", "Linux"),
+        ]);
+        format!(
+            "{} on {}, from {}",
+            browser.unwrap_or("A browser"),
+            system.unwrap_or("an unknown system"),
+            self.address
+        )
+    }
+}

@@ -1,0 +1,160 @@
+//! What admins do with other people's accounts.
+
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter,
+    QueryOrder, QuerySelect, Set,
+};
+
+use super::methods::store_password;
+use super::{User, find_row_by_email, password, sessions, throttle};
+use crate::access::AccessChange;
+use crate::activity::{EventKind, record_event};
+use crate::grants::{self, Ending};
+use crate::tables::user::{self, Column};
+use crate::tables::{authorization, grant, invitation, share};
+use crate::text::quoted;
+use crate::{Core, Error, Result, Timestamp, UserId, paging};
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Person {
+    pub id: UserId,
+    pub email: String,
+    pub name: String,
+    pub is_admin: bool,
+    pub is_suspended: bool,
+    pub created_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    #[strum(to_string = "Made an admin")]
+    Promote,
+    #[strum(to_string = "No longer an admin")]
+    Demote,
+    #[strum(to_string = "Suspended")]
+    Suspend,
+    #[strum(to_string = "No longer suspended")]
+    Restore,
+}
+
+/// One page of everybody, by email, and the cursor of the next.
+pub async fn list(
+    core: &Core,
+    admin: &User,
+    cursor: Option<&str>,
+) -> Result<(Vec<Person>, Option<String>)> {
+    admin.check_admin()?;
+    list_as_operator(core, cursor).await
+}
+
+/// For the command line, whose user holds the database.
+pub async fn list_as_operator(
+    core: &Core,
+    cursor: Option<&str>,
+) -> Result<(Vec<Person>, Option<String>)> {
+    let after: String = paging::after(cursor)?.unwrap_or_default();
+    let rows = user::Entity::find()
+        .filter(Column::Email.gt(after))
+        .order_by_asc(Column::Email)
+        .limit(paging::FETCH)
+        .all(&*core.db)
+        .await?;
+    let describe = |user::Model { id, email, name, is_admin, created_at, suspended_at, .. }| {
+        Person { id, email, name, is_admin, is_suspended: suspended_at.is_some(), created_at }
+    };
+    let mut people = rows.into_iter().map(describe).collect();
+    let next = paging::cut(&mut people, |person: &Person| person.email.clone());
+    Ok((people, next))
+}
+
+pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> Result<()> {
+    admin.check_admin()?;
+    let change = AccessChange::begin(core).await?;
+    let row = user::Entity::find_by_id(person)
+        .one(&*change)
+        .await?
+        .ok_or_else(|| Error::not_found("There is no such user."))?;
+    let detail = format!("{}: {what}, by {}", row.email, admin.caller.email);
+    let mut row = row.into_active_model();
+    match what {
+        Change::Promote | Change::Demote => row.is_admin = Set(what == Change::Promote),
+        Change::Suspend | Change::Restore => {
+            row.suspended_at = Set((what == Change::Suspend).then(|| core.now()))
+        }
+    }
+    row.update(&*change).await?;
+
+    if user::Entity::find()
+        .filter(Column::IsAdmin.eq(true).and(Column::SuspendedAt.is_null()))
+        .one(&*change)
+        .await?
+        .is_none()
+    {
+        return Err(Error::conflict(
+            "The server needs an admin. Make someone else an admin first.",
+        ));
+    }
+    if matches!(what, Change::Demote | Change::Suspend) {
+        invitation::Entity::delete_many()
+            .filter(invitation::Column::IssuerId.eq(person))
+            .exec(&*change)
+            .await?;
+    }
+    if what == Change::Suspend {
+        cut_off(core, &change, person).await?;
+    }
+    for concerned in std::collections::BTreeSet::from([person, admin.id]) {
+        record_event(core, &change, concerned, EventKind::AccountChanged, detail.clone()).await?;
+    }
+    change.commit().await
+}
+
+/// For good: an account may be suspended because it was broken into, and restoring it must not let the intruder back in.
+async fn cut_off(core: &Core, change: &AccessChange, person: UserId) -> Result<()> {
+    let txn = &**change;
+    sessions::end_all(txn, person, None).await?;
+    grants::end(core, change, grant::Column::UserId.eq(person).into(), Ending::Suspended).await?;
+    authorization::Entity::delete_many()
+        .filter(authorization::Column::UserId.eq(person))
+        .exec(txn)
+        .await?;
+    share::Entity::delete_many().filter(share::Column::UserId.eq(person)).exec(txn).await?;
+    invitation::Entity::delete_many()
+        .filter(invitation::Column::UserId.eq(person))
+        .exec(txn)
+        .await?;
+    Ok(())
+}
+
+/// Lets a locked-out user back in, from the command line: a new password, no suspension and no throttle.
+pub async fn recover(core: &Core, email: &str, new_password: &str, make_admin: bool) -> Result<()> {
+    let hash = password::hash(new_password).await?;
+    let change = AccessChange::begin(core).await?;
+    let row = find_row_by_email(&*change, email).await?;
+    let row = row.ok_or_else(|| {
+        Error::not_found(format!(
+            "No user has the email {}. `portcullis user list` shows them all.",
+            quoted(email)
+        ))
+    })?;
+    let (id, is_admin) = (row.id, row.is_admin || make_admin);
+    throttle::forgive(core, &change, &row.email).await?;
+    user::ActiveModel {
+        is_admin: Set(is_admin),
+        suspended_at: Set(None),
+        ..row.into_active_model()
+    }
+    .update(&*change)
+    .await?;
+    store_password(core, &change, id, Some(hash), None).await?;
+    record_event(
+        core,
+        &change,
+        id,
+        EventKind::AccountChanged,
+        "Recovered from the command line".into(),
+    )
+    .await?;
+    change.commit().await
+}

@@ -1,0 +1,141 @@
+//! Single sign-on. An identity is an issuer and a subject; an email never joins it to an account.
+
+mod provider;
+
+use std::net::IpAddr;
+
+use sea_orm::{ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Set};
+use serde::{Deserialize, Serialize};
+
+pub use provider::{Flow, Provider};
+
+use super::methods::{Proven, record_change};
+use super::sign_in::record_sign_in;
+use super::users::{any_user, canonical_email, insert_user};
+use super::{find_row_by_email, invitations};
+use crate::access::AccessChange;
+use crate::db::Txn;
+use crate::tables::identity::{self, Column};
+use crate::tables::invitation;
+use crate::{Core, Error, Result, UserId};
+
+pub const CALLBACK_PATH: &str = "/sign-in/oidc/callback";
+
+/// Who the provider says someone is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    issuer: String,
+    subject: String,
+    name: String,
+    /// Only if the provider vouches for it.
+    verified_email: Option<String>,
+}
+
+pub enum Arrival {
+    SignedIn(UserId),
+    /// The account with this email must sign in its own way once before the identity joins it.
+    NeedsOwnSignIn(String),
+}
+
+/// The provider's address to send the browser to, and what its session must keep meanwhile.
+/// With `afresh`, the provider is asked not to rely on a session of its own.
+pub async fn start(core: &Core, from: IpAddr, afresh: bool) -> Result<(String, Flow)> {
+    core.limits.charge_fetch(from)?;
+    provider(core)?.start(core, afresh).await
+}
+
+pub async fn finish(core: &Core, flow: Flow, state: &str, code: &str) -> Result<Identity> {
+    provider(core)?.finish(core, flow, state, code).await
+}
+
+/// Signs in the identity's user, or makes an account for a stranger who is invited or of an allowed domain.
+pub async fn arrive(
+    core: &Core,
+    identity: &Identity,
+    invitation: Option<&str>,
+    from: IpAddr,
+) -> Result<Arrival> {
+    let user = match owner(&*core.db, identity).await? {
+        Some(user) => user,
+        None => match admit(core, identity, invitation).await? {
+            Arrival::SignedIn(user) => user,
+            other @ Arrival::NeedsOwnSignIn(_) => return Ok(other),
+        },
+    };
+    let txn = core.db.begin().await?;
+    record_sign_in(core, &txn, user, "single sign-on", from).await?;
+    txn.commit().await?;
+    Ok(Arrival::SignedIn(user))
+}
+
+async fn admit(core: &Core, identity: &Identity, invitation: Option<&str>) -> Result<Arrival> {
+    let verified = identity.verified_email.as_deref().and_then(|email| canonical_email(email).ok());
+    let change = AccessChange::begin(core).await?;
+    let invited = match (invitation, &verified) {
+        (Some(token), _) => Some(invitations::find(core, &*change, token).await?),
+        (None, Some(email)) if find_row_by_email(&*change, email).await?.is_some() => {
+            return Ok(Arrival::NeedsOwnSignIn(email.clone()));
+        }
+        (None, Some(email)) => {
+            invitations::unexpired(core)
+                .filter(invitation::Column::Email.eq(email))
+                .one(&*change)
+                .await?
+        }
+        (None, None) => None,
+    };
+    let (email, is_admin) = match (invited.filter(|link| link.user_id.is_none()), verified) {
+        (Some(link), _) => (link.email, link.is_admin),
+        // The first account is the admin's, made with the set-up link.
+        (None, Some(email)) if provider(core)?.allows(&email) && any_user(&*change).await? => {
+            (email, false)
+        }
+        _ => {
+            return Err(Error::forbidden(
+                "You have no account here that uses this sign-in. Ask an admin for an invitation, or sign in another way and connect it on your Account page.",
+            ));
+        }
+    };
+    let user = insert_user(core, &change, &email, &identity.name, None, is_admin).await?;
+    join(core, &change, user, identity).await?;
+    change.commit().await?;
+    Ok(Arrival::SignedIn(user))
+}
+
+/// Makes the identity a way into the user's account.
+pub async fn connect(core: &Core, Proven(user): Proven<'_>, identity: &Identity) -> Result<()> {
+    let change = AccessChange::begin(core).await?;
+    if owner(&*change, identity).await?.is_some_and(|owner| owner != user.id) {
+        return Err(Error::conflict("That sign-in belongs to another account here."));
+    }
+    identity::Entity::delete_many().filter(Column::UserId.eq(user.id)).exec(&*change).await?;
+    join(core, &change, user.id, identity).await?;
+    change.commit().await
+}
+
+pub async fn user_of(core: &Core, identity: &Identity) -> Result<Option<UserId>> {
+    owner(&*core.db, identity).await
+}
+
+async fn owner(db: &impl ConnectionTrait, identity: &Identity) -> Result<Option<UserId>> {
+    let row = identity::Entity::find()
+        .filter(Column::Issuer.eq(&identity.issuer))
+        .filter(Column::Subject.eq(&identity.subject));
+    Ok(row.one(db).await?.map(|row| row.user_id))
+}
+
+async fn join(core: &Core, txn: &Txn, user: UserId, identity: &Identity) -> Result<()> {
+    let row = identity::ActiveModel {
+        user_id: Set(user),
+        issuer: Set(identity.issuer.clone()),
+        subject: Set(identity.subject.clone()),
+        created_at: Set(core.now()),
+        ..Default::default()
+    };
+    row.insert(txn).await?;
+    record_change(core, txn, user, "Single sign-on connected").await
+}
+
+fn provider(core: &Core) -> Result<&Provider> {
+    core.settings.sso.as_ref().ok_or_else(|| Error::not_found("This server has no single sign-on."))
+}
