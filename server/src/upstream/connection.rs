@@ -24,9 +24,9 @@ use tokio_util::io::StreamReader;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use url::Url;
 
-use super::child;
 use super::config::Launch;
 use super::output::Tail;
+use super::{child, keeper};
 
 /// Long enough for `npx` to download a package.
 const START_LIMIT: Duration = Duration::from_secs(90);
@@ -41,6 +41,11 @@ pub enum RequestError {
     TimedOut(Duration),
     #[error("answered with more than {} MiB, which is the limit. Ask for less.", .0 >> 20)]
     TooLarge(usize),
+    /// rmcp does not say which.
+    #[error(
+        "broke off its answer, or answered with more than 16 MiB, which is the limit. The call may have taken effect, and was not sent again."
+    )]
+    BrokenOff,
     #[error("gave a malformed answer.")]
     Malformed,
     #[error(
@@ -77,6 +82,7 @@ pub struct DialError {
 
 pub struct Connection {
     peer: Peer<RoleClient>,
+    is_http: bool,
     in_flight: Semaphore,
     ended: CancellationToken,
     _end_on_drop: DropGuard,
@@ -130,7 +136,17 @@ impl Connection {
                 START_LIMIT.as_secs()
             ))
         };
-        let service = handshake.map_err(silent)?.map_err(|error| explain(dial.launch, &error))?;
+        let service = match handshake.map_err(silent)?.map_err(|error| explain(dial.launch, &error))
+        {
+            Ok(service) => service,
+            Err(error) => {
+                if !error.was_answered {
+                    // The process is ending, and its last words belong in the report.
+                    let _ = tokio::time::timeout(keeper::GRACE, ended.cancelled()).await;
+                }
+                return Err(error);
+            }
+        };
         let peer = service.peer().clone();
         tokio::spawn({
             let ended = ended.clone();
@@ -142,6 +158,7 @@ impl Connection {
         });
         Ok(Self {
             peer,
+            is_http: matches!(dial.launch, Launch::Http { .. }),
             in_flight: Semaphore::new(MAX_IN_FLIGHT),
             ended,
             _end_on_drop: end_on_drop,
@@ -188,6 +205,17 @@ impl Connection {
             Some(Err(ServiceError::McpError(error))) => Err(RequestError::Refused(error)),
             Some(Err(ServiceError::ResponseTooLarge { max_line_length })) => {
                 Err(RequestError::TooLarge(max_line_length))
+            }
+            Some(Err(ServiceError::TransportSend(failure))) => {
+                Err(match failure.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+                    Some(StreamableHttpError::ResponseBodyTooLarge { max_size }) => {
+                        RequestError::TooLarge(*max_size)
+                    }
+                    _ => RequestError::Lost,
+                })
+            }
+            Some(Err(ServiceError::TransportClosed)) if self.is_http => {
+                Err(RequestError::BrokenOff)
             }
             Some(Err(_)) | None => Err(RequestError::Lost),
         }

@@ -1,11 +1,10 @@
 //! The small process between Portcullis and each stdio server. It sees to it that nothing the
 //! server started outlives the server or Portcullis, even after a `kill -9` of either.
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use rustix::process::{self, Pid, Signal};
+use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
 use tokio::signal::unix::{SignalKind, signal};
 
 /// Makes a `portcullis` process a keeper. It holds the parent's id and the server's command, as JSON.
@@ -39,17 +38,17 @@ async fn keep(parent: Option<Pid>, program: &str, arguments: &[String]) -> std::
     #[cfg(target_os = "linux")]
     process::set_child_subreaper(Some(process::getpid()))?;
     let mut stop = signal(SignalKind::terminate())?;
-    let mut server =
-        tokio::process::Command::new(program).args(arguments).env_remove(ORDERS).spawn()?;
+    let server = std::process::Command::new(program).args(arguments).env_remove(ORDERS).spawn()?;
+    let mut ended = std::pin::pin!(reap_until(Pid::from_child(&server)));
     let orphaned = async {
         while process::getppid() == parent {
             tokio::time::sleep(PARENT_CHECK).await;
         }
     };
     tokio::select! {
-        status = server.wait() => {
+        status = &mut ended => {
             let status = status?;
-            let how = status.code().map_or_else(|| format!("signal {}", status.signal().unwrap_or(0)), |code| format!("status {code}"));
+            let how = status.exit_status().map_or_else(|| format!("signal {}", status.terminating_signal().unwrap_or(0)), |code| format!("status {code}"));
             // Nobody may be listening any more.
             let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("[portcullis] The server ended with {how}.\n").as_bytes());
             return Ok(());
@@ -58,8 +57,20 @@ async fn keep(parent: Option<Pid>, program: &str, arguments: &[String]) -> std::
         () = orphaned => {}
     }
     let _ = process::kill_current_process_group(Signal::TERM);
-    let _ = tokio::time::timeout(GRACE, server.wait()).await;
+    let _ = tokio::time::timeout(GRACE, ended).await;
     Ok(())
+}
+
+/// Waits for the server to end. Its orphans are collected too, or they would stay as zombies.
+async fn reap_until(server: Pid) -> std::io::Result<WaitStatus> {
+    let mut deaths = signal(SignalKind::child())?;
+    loop {
+        match process::wait(WaitOptions::NOHANG)? {
+            Some((pid, status)) if pid == server => return Ok(status),
+            Some(_) => {}
+            None => deaths.recv().await.unwrap_or_default(),
+        }
+    }
 }
 
 /// Each death hands us that process's children, until there are none.
@@ -72,7 +83,7 @@ fn kill_descendants() {
             std::fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_pid())).unwrap_or_default();
         stat.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(1)) == Some(&own_id)
     };
-    while process::wait(process::WaitOptions::NOHANG).is_ok() {
+    while process::wait(WaitOptions::NOHANG).is_ok() {
         let everyone = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let children: Vec<_> = everyone
             .filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
@@ -84,7 +95,7 @@ fn kill_descendants() {
         for child in
             children.into_iter().filter(|child| process::kill_process(*child, Signal::KILL).is_ok())
         {
-            let _ = process::waitpid(Some(child), process::WaitOptions::empty());
+            let _ = process::waitpid(Some(child), WaitOptions::empty());
         }
     }
 }

@@ -98,7 +98,7 @@ impl Upstream {
             }
             Err(error) => {
                 self.tail.note(&format!("On {method}, the server {error}"));
-                if user.is_none() && matches!(error, RequestError::Lost) {
+                if user.is_none() && matches!(error, RequestError::Lost | RequestError::BrokenOff) {
                     self.probe_again.notify_one();
                 }
                 Err(error)

@@ -170,12 +170,13 @@ impl<'a> Entry<'a> {
 
     fn time_limit(&self) -> Result<Option<Duration>, Mistake> {
         let seconds = |value: &Value| {
-            value.as_u64().filter(|seconds| (1..=3600).contains(seconds)).map(Duration::from_secs)
+            let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+            number.filter(|seconds| (1.0..=3600.0).contains(seconds)).map(Duration::from_secs_f64)
         };
         self.get("timeoutSeconds")
             .map(|value| {
                 seconds(value).ok_or_else(|| {
-                    Mistake::at("timeoutSeconds", "must be a whole number from 1 to 3600.")
+                    Mistake::at("timeoutSeconds", "must be a number from 1 to 3600.")
                 })
             })
             .transpose()

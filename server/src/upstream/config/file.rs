@@ -11,8 +11,13 @@ use super::{Fault, Reading, Surroundings, entry};
 
 const LISTS: [&str; 2] = ["mcpServers", "servers"];
 
-/// Fails if the file as a whole is unusable. A single bad entry is a [`Fault`].
-pub fn parse(path: &Path, bytes: &[u8], surroundings: &Surroundings) -> Result<Reading, String> {
+/// Adds the entries to `reading`. Fails if the file as a whole is unusable; a single bad entry is a [`Fault`].
+pub fn parse(
+    path: &Path,
+    bytes: &[u8],
+    surroundings: &Surroundings,
+    mut reading: Reading,
+) -> Result<Reading, String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let place = |offset: usize| {
         format!(
@@ -42,7 +47,6 @@ pub fn parse(path: &Path, bytes: &[u8], surroundings: &Surroundings) -> Result<R
         format!("{}: There is no \"mcpServers\" or \"servers\" object.", place(0))
     })?;
 
-    let mut reading = Reading::default();
     for (index, property) in entries.iter().enumerate() {
         let name = property.name.as_str();
         let fields = property.value.as_object();
@@ -53,17 +57,16 @@ pub fn parse(path: &Path, bytes: &[u8], surroundings: &Surroundings) -> Result<R
         } else {
             entry::read(name, &property.value.clone().into(), workspace(path), surroundings)
         };
-        match read {
-            Ok(spec) => reading.specs.extend(spec),
-            Err(entry::Mistake { key, reason }) => {
-                let at =
-                    fields.zip(key).and_then(|(fields, key)| fields.get(key)).unwrap_or(property);
-                reading.faults.push(Fault {
-                    server: name.into(),
-                    place: place(at.name.start()),
-                    reason,
-                });
-            }
+        let added = read.and_then(|spec| {
+            spec.map_or(Ok(()), |spec| reading.add(spec).map_err(entry::Mistake::general))
+        });
+        if let Err(entry::Mistake { key, reason }) = added {
+            let at = fields.zip(key).and_then(|(fields, key)| fields.get(key)).unwrap_or(property);
+            reading.faults.push(Fault {
+                server: name.into(),
+                place: place(at.name.start()),
+                reason,
+            });
         }
     }
     Ok(reading)

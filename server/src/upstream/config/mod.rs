@@ -67,7 +67,6 @@ impl fmt::Display for Fault {
     }
 }
 
-#[derive(Default)]
 pub struct Reading {
     pub specs: Vec<Spec>,
     pub faults: Vec<Fault>,
@@ -133,8 +132,7 @@ impl Source {
     }
 
     pub(super) fn read_first(&mut self) -> anyhow::Result<Reading> {
-        let reading =
-            self.read_if_changed().unwrap_or_else(|| Ok(self.complete(Reading::default())));
+        let reading = self.read_if_changed().unwrap_or_else(|| Ok(self.base()));
         reading
             .map_err(|problem| anyhow!("{problem} Correct the file that PORTCULLIS_SERVERS names"))
     }
@@ -146,13 +144,14 @@ impl Source {
         if self.last_seen.as_ref() == Some(&seen) {
             return None;
         }
+        let base = self.base();
         let reading = self
             .last_seen
             .insert(seen)
             .as_ref()
             .map_err(Clone::clone)
-            .and_then(|bytes| file::parse(path, bytes, &self.surroundings));
-        Some(reading.map(|reading| self.complete(reading)))
+            .and_then(|bytes| file::parse(path, bytes, &self.surroundings, base));
+        Some(reading.map(Reading::settle_names))
     }
 
     /// Makes the next look at the file count as a change.
@@ -160,31 +159,32 @@ impl Source {
         self.last_seen = None;
     }
 
-    /// Adds the command's server, and settles what depends on all the names together.
-    fn complete(&self, Reading { specs: listed, mut faults }: Reading) -> Reading {
-        let mut specs: Vec<Spec> = Vec::new();
-        for spec in self.command.iter().cloned().chain(listed) {
-            if let Some(first) =
-                specs.iter().find(|first| first.namer.prefix() == spec.namer.prefix())
-            {
-                let reason = format!(
-                    "Its tools would be named like those of {:?}. Rename one of the two.",
-                    first.name
-                );
-                faults.push(Fault { server: spec.name, place: "The servers file".into(), reason });
-            } else {
-                specs.push(spec);
-            }
+    /// What runs whatever the file says.
+    fn base(&self) -> Reading {
+        Reading { specs: self.command.iter().cloned().collect(), faults: Vec::new() }
+    }
+}
+
+impl Reading {
+    fn add(&mut self, spec: Spec) -> Result<(), String> {
+        let prefix = spec.namer.prefix();
+        if let Some(first) = self.specs.iter().find(|first| first.namer.prefix() == prefix) {
+            return Err(format!(
+                "Its tools would be named like those of {:?}. Rename one of the two.",
+                first.name
+            ));
         }
-        let names: Vec<_> = specs
-            .iter()
-            .map(|spec| spec.name.clone())
-            .chain(faults.iter().map(|fault| fault.server.clone()))
-            .collect();
-        for spec in &mut specs {
-            spec.namer.make_way_for(&names);
-        }
-        Reading { specs, faults }
+        self.specs.push(spec);
+        Ok(())
+    }
+
+    /// Settles what depends on all the names together.
+    fn settle_names(mut self) -> Self {
+        let served = self.specs.iter().map(|spec| spec.name.clone());
+        let names: Vec<_> =
+            served.chain(self.faults.iter().map(|fault| fault.server.clone())).collect();
+        self.specs.iter_mut().for_each(|spec| spec.namer.make_way_for(&names));
+        self
     }
 }
 
