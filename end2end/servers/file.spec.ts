@@ -1,0 +1,116 @@
+import { join } from "node:path";
+import { unruly } from "./steps/entries.ts";
+import { expect, test } from "./steps/fixtures.ts";
+import { isRunning } from "./steps/processes.ts";
+import { HttpUpstream } from "./upstreams/http.ts";
+
+const { command, args } = unruly();
+const [node, script] = [command, ...args].map((word) => JSON.stringify(word));
+
+/** Each has a stdio server `local` that is given "a-key" and the project's `notes` folder, and an HTTP server `remote`. */
+const forms = {
+  "project/claude_desktop_config.json": `\uFEFF{\r
+    "globalShortcut": "Ctrl+Space",\r
+    "mcpServers": {\r
+      "local": { "command": ${node}, "args": [${script}, "~/project/notes"], "env": { "KEY": "a-key", "PORT": 8080 } },\r
+      "remote": { "url": "URL" },\r
+      "off": { "command": ${node}, "args": [${script}], "disabled": true, "autoApprove": [] }\r
+    },\r
+    "preferences": { "sidebarMode": "chat" }\r
+  }`,
+  "project/.mcp.json": `{ "mcpServers": {
+    "local": { "type": "stdio", "command": "\${NODE:-node}", "args": [${script}, "\${CLAUDE_PROJECT_DIR}/notes"], "env": { "KEY": "\${API_KEY}" } },
+    "remote": { "type": "http", "url": "\${BASE:-URL}", "headers": { "Authorization": "Bearer \${API_KEY}" } }
+  } }`,
+  "project/.cursor/mcp.json": `{ "mcpServers": {
+    // A whole command line, which Cursor allows.
+    "local": { "command": ${JSON.stringify(`node ${script} \${workspaceFolder}\${/}notes`)}, "env": { "KEY": "\${env:API_KEY}", }, },
+    "remote": { "url": "URL" },
+    "off": { "command": "\${input:never-read}", "enabled": false },
+  }, }`,
+  "project/.vscode/mcp.json": `/* Shared with the team */ {
+    "inputs": [],
+    "servers": {
+      "local": { "type": "stdio", "command": "node", "args": [${script}, "\${userHome}/project/notes",], "envFile": "\${workspaceFolder}/.env", "dev": { "watch": "*.ts" } },
+      "remote": { "type": "http", "url": "URL", "gallery": true }, // "//" in a URL is no comment
+    },
+  }`,
+  "project/.vscode/settings.json": `{ "editor.tabSize": 2, "mcp": { "servers": {
+    "local": { "command": "node", "args": [${script}, "\${workspaceFolder}/notes"], "env": { "KEY": "a-key", "UNSET": null } },
+    "remote": { "url": "URL" }
+  } } }`,
+};
+
+for (const [file, text] of Object.entries(forms)) {
+  test(`${file} works unchanged`, async ({ serve, sandbox }) => {
+    using remote = await HttpUpstream.start("modern");
+    sandbox.write("project/.env", "# For the server\nKEY='a-key'\n");
+    const { server, caller } = await serve(text.replace("URL", remote.url), { file, env: { API_KEY: "a-key", HOME: sandbox.home } });
+    expect(await caller.servers()).toEqual(["local"]);
+    expect(await caller.inspect("local")).toMatchObject({ args: [join(sandbox.home, "project/notes")], env: { KEY: "a-key" } });
+    expect(await caller.use("remote_echo", { a: 1 })).toEqual({ a: 1 });
+    expect(server.output).not.toContain("WARN");
+  });
+}
+
+test("a mistake is reported with its server, line and cure, and the other servers run", async ({ serve }) => {
+  const mistakes = {
+    empty: ["{}", 'needs either "command" or "url"'],
+    words: ['{ "command": "node", "args": "-y package" }', '"args" must be a list'],
+    input: ['{ "command": "node", "env": { "KEY": "${input:key}" } }', "set NAME in the environment"],
+    unset: ['{ "command": "node", "args": ["${MISSING}"] }', "${MISSING}, which is not set"],
+    oauth: ['{ "url": "http://127.0.0.1/mcp", "oauth": { "clientId": "x" } }', 'Put a token in "headers"'],
+    sse: ['{ "type": "sse", "url": "http://127.0.0.1/sse" }', "mcp-remote"],
+    address: ['{ "url": "ftp://127.0.0.1" }', "must be an http or https URL"],
+    limit: ['{ "command": "node", "timeoutSeconds": 0 }', "from 1 to 3600"],
+    both: ['{ "command": "node", "args": ["${PORTCULLIS_USER_DIR}"], "shared": true }', "no single user"],
+    good: ['{ "command": "node" }', "An earlier entry has this name"],
+    "good ": ['{ "command": "node" }', "Rename one of the two"],
+  };
+  const lines = Object.entries(mistakes).map(([name, [entry]]) => `"${name}": ${entry},`);
+  const { server, caller } = await serve([`{ "servers": { "good": ${JSON.stringify(unruly())},`, ...lines, "} }"].join("\n"));
+  expect(await caller.servers()).toEqual(["good"]);
+  for (const [index, [name, [, cure]]] of Object.entries(mistakes).entries()) {
+    expect.soft(server.output.split("\n").find((line) => line.includes(`mcp.json, line ${index + 2}, server "${name}"`)) ?? "", name).toContain(cure);
+  }
+});
+
+test("a server that asks for a sign-in, and a missing program, are reported with the cure", async ({ serve }) => {
+  using guarded = await HttpUpstream.start("modern");
+  guarded.intercept = (response) => response.writeHead(401, { "www-authenticate": "Bearer" }).end();
+  const { server, caller } = await serve({ guarded: { url: guarded.url }, missing: { command: "no-such-program" }, good: unruly() });
+  expect(await caller.servers()).toEqual(["good"]);
+  expect(server.output).toMatch(/"guarded" is not working.*Put a valid token in the entry's "headers"/);
+  expect(server.output).toMatch(/Cannot run no-such-program.*on the PATH/);
+});
+
+test("a file that does not parse stops the start", async ({ serve }) => {
+  await expect(serve('{ "mcpServers": {\n"notes": {\n"command": "node"\n"args": [] } } }')).rejects.toThrow(/line [34], server "notes"/);
+});
+
+test("an edit adds, changes and removes servers, and leaves the rest running", async ({ serve }) => {
+  const { caller, edit } = await serve({ kept: unruly(), changed: unruly("old"), removed: unruly() });
+  const [kept, changed, removed] = await Promise.all([caller.inspect("kept"), caller.inspect("changed"), caller.inspect("removed")]);
+  edit({ added: unruly(), kept: unruly(), changed: unruly("new") });
+  await expect.poll(() => caller.servers()).toEqual(["added", "changed", "kept"]);
+  expect((await caller.inspect("changed")).args).toEqual(["new"]);
+  expect((await caller.inspect("kept")).pid).toBe(kept.pid);
+  await expect.poll(() => [changed.pid, removed.pid].filter(isRunning)).toEqual([]);
+});
+
+test("a broken edit leaves the running servers alone", async ({ serve }) => {
+  const { server, caller, edit } = await serve({ a: unruly() });
+  const { pid } = await caller.inspect("a");
+  for (const [broken, report] of [
+    ['{ "mcpServers": {\n"a": { "command": } } }', 'line 2, server "a"'],
+    ["", 'There is no "mcpServers"'],
+    [{ a: { command: "node", args: 1 } }, '"args" must be a list'],
+  ] as const) {
+    edit(broken);
+    await expect.poll(() => server.output).toContain(report);
+    expect((await caller.inspect("a")).pid).toBe(pid);
+  }
+  edit({ a: unruly(), b: unruly() });
+  await expect.poll(() => caller.servers()).toEqual(["a", "b"]);
+  expect((await caller.inspect("a")).pid).toBe(pid);
+});

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { tiny, unruly } from "./steps/entries.ts";
+import { expect, test } from "./steps/fixtures.ts";
+import { descendants, descriptors, heapMiB, isRunning } from "./steps/processes.ts";
+
+for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+  test(`no child or grandchild, detached or not, outlives a ${signal} of Portcullis`, async ({ serve }) => {
+    const { server, caller } = await serve({ own: unruly(), common: { ...unruly(), shared: true } });
+    const families = await Promise.all(["own", "common"].map((name) => caller.use<{ pids: number[] }>(`${name}_entrench`)));
+    const pids = families.flatMap(({ pids }) => pids);
+    expect(pids.filter(isRunning)).toHaveLength(8);
+    server.process.kill(signal);
+    await once(server.process, "exit");
+    if (signal === "SIGTERM") expect(pids.filter(isRunning)).toEqual([]);
+    await expect.poll(() => pids.filter(isRunning)).toEqual([]);
+  });
+}
+
+test("a server that crashes takes its children with it", async ({ serve }) => {
+  const { caller } = await serve({ a: unruly() });
+  const { pids } = await caller.use<{ pids: number[] }>("a_entrench");
+  expect(await caller.failure("a_crash")).toContain("not sent again");
+  await expect.poll(() => pids.filter(isRunning)).toEqual([]);
+});
+
+test("the orphans of a running server do not pile up as zombies", async ({ serve }) => {
+  const { server, caller } = await serve({ a: unruly() });
+  for (let round = 0; round < 10; round++) await caller.use("a_orphan");
+  await expect.poll(() => descendants(server.process.pid ?? 0)).toHaveLength(2);
+});
+
+test("killing a child 100 times under load leaks no process, descriptor or memory", async ({ serve }) => {
+  test.slow();
+  const { server, caller } = await serve({ a: { ...unruly(), shared: true } }, { env: { PORTCULLIS_RATE_LIMIT: "1000000" } });
+  const portcullis = server.process.pid ?? 0;
+  const callers = 4;
+  const killUnderLoad = async (times: number) => {
+    const killed = new Set<number>();
+    const keepCalling = async () => {
+      while (killed.size < times) {
+        const payload = crypto.randomUUID().repeat(1000);
+        const { result } = await caller.call<{ payload: string; pid: number }>("a_echo", { payload, delay: Math.random() * 10 });
+        if (result?.isError) {
+          expect(result.content[0]?.text).toMatch(/not sent again|nothing was sent/);
+          continue;
+        }
+        expect(result?.structuredContent.payload).toBe(payload);
+        const pid = result?.structuredContent.pid;
+        if (pid && !killed.has(pid) && killed.add(pid)) process.kill(pid, "SIGKILL");
+      }
+    };
+    await Promise.all(Array.from({ length: callers }, keepCalling));
+    await expect(() => caller.use("a_echo")).toPass({ timeout: 15_000 });
+    await expect.poll(() => descendants(portcullis)).toHaveLength(2);
+    return { descriptors: descriptors(portcullis), heap: heapMiB(portcullis) };
+  };
+  const before = await killUnderLoad(10);
+  const after = await killUnderLoad(100);
+  // Connections of callers and to the database come and go.
+  expect(after.descriptors - before.descriptors).toBeLessThanOrEqual(2 * callers);
+  expect(after.heap - before.heap).toBeLessThan(10);
+});
+
+test("processes are capped at 64, and an idle one makes room", async ({ serve, journal }) => {
+  const names = Array.from({ length: 65 }, (_, index) => `s${index}`);
+  const { server, caller } = await serve(Object.fromEntries(names.map((name) => [name, { ...tiny, env: journal.env }])));
+  const leaving = new AbortController();
+  const busy = Promise.allSettled(names.slice(1).map((name) => caller.call(`${name}_hang`, {}, leaving.signal)));
+  await expect.poll(() => journal.count("hang")).toBe(64);
+  expect(await caller.failure("s0_quick")).toContain("too many server processes");
+  leaving.abort();
+  await busy;
+  await expect(() => caller.use("s0_quick")).toPass({ timeout: 15_000 });
+  expect(descendants(server.process.pid ?? 0)).toHaveLength(2 * 64);
+});

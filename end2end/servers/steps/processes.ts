@@ -1,0 +1,25 @@
+/** What /proc says. */
+import { readFileSync, readdirSync } from "node:fs";
+
+function field(pid: number, name: string): string | undefined {
+  try {
+    return new RegExp(`^${name}:\\s+(\\S+)`, "m").exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+  } catch {
+    return undefined;
+  }
+}
+
+/** A zombie is not. */
+export function isRunning(pid: number): boolean {
+  return (field(pid, "State") ?? "Z") !== "Z";
+}
+
+/** Zombies included. */
+export function descendants(ancestor: number): number[] {
+  const parents = readdirSync("/proc").map(Number).filter(Number.isInteger).map((pid) => [pid, Number(field(pid, "PPid"))] as const);
+  const below = (pid: number): number[] => parents.filter(([, parent]) => parent === pid).flatMap(([child]) => [child, ...below(child)]);
+  return below(ancestor);
+}
+
+export const descriptors = (pid: number) => readdirSync(`/proc/${pid}/fd`).length;
+export const heapMiB = (pid: number) => Number(field(pid, "RssAnon")) / 1024;
