@@ -23,7 +23,7 @@ pub fn CallTable(calls: Vec<Record>, #[prop(optional)] with_users: bool) -> AnyV
                 <td data-label="Project">{call.project.unwrap_or_else(|| "–".into())}</td>
                 <td data-label="Outcome"><span class=badge>{call.outcome.to_string()}</span></td>
                 <td data-label="Took" class="whitespace-nowrap tabular-nums">{if call.duration_ms < 0.1 { "< 0.1 ms".into() } else { format!("{:.1} ms", call.duration_ms) }}</td>
-                <td data-label="When"><Time at=call.at /></td>
+                <td class="when"><Time at=call.at /></td>
             </tr>
         }
     };

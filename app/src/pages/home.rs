@@ -62,7 +62,7 @@ async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
             })}
             {(!apps.is_empty()).then(|| view! {
                 <Section id="apps" title="Connected apps">
-                    <ul class="rows bg-surface">{apps.into_iter().take(RECENT).map(app).collect_view()}</ul>
+                    <ul class="rows card">{apps.into_iter().take(RECENT).map(app).collect_view()}</ul>
                     <a class="link" href="/settings/api#apps">"Manage apps"</a>
                 </Section>
             })}
@@ -75,7 +75,7 @@ fn app(Grant { name, last_used_at, .. }: Grant) -> impl IntoView {
     view! {
         <li>
             <bdi class="min-w-0 font-medium wrap-anywhere">{name}</bdi>
-            <span class="muted"><Time at=last_used_at otherwise="Not used yet" /></span>
+            <span class="muted whitespace-nowrap"><Time at=last_used_at otherwise="Not used yet" /></span>
         </li>
     }
 }

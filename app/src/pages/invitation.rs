@@ -61,7 +61,7 @@ async fn page(
                 <NewPassword label="Password" />
                 <button class="button primary large">{button}</button>
             </form>
-            {provider.map(|provider| view! { <SsoButton provider fields=Fields::default().with("invitation", fields.get("token")) /> })}
+            {provider.map(|provider| view! { <p class="or">"or"</p> <SsoButton provider fields=Fields::default().with("invitation", fields.get("token")) /> })}
         }
     });
     Ok(page.failing(failure))

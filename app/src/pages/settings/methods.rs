@@ -95,12 +95,12 @@ async fn page(Visitor { core, user, .. }: &Visitor, failure: Option<&Error>) -> 
                 <form method="post" action=PATH class="card stack p-4">
                     <Hidden name="change" value="set-password" />
                     <input hidden autocomplete="username" value=email />
-                    <NewPassword label="New password" />
+                    <div class="max-w-sm"><NewPassword label="New password" /></div>
                     <div><button class="button primary">{if has_password { "Change password" } else { "Set password" }}</button></div>
                 </form>
                 {has_password.then(|| removable("With a passkey or single sign-on, you can do without a password.".into(), remove_button("Password".into(), "password", is_last)))}
             </Section>
-            <Section id="passkeys" title="Passkeys" lead="They need JavaScript, and a server with a domain name and HTTPS, or localhost.">
+            <Section id="passkeys" title="Passkeys" lead="Sign in with your fingerprint, face, screen lock or security key.">
                 {(!passkeys.is_empty()).then(|| view! { <Table headings=vec!["Passkey", "Added", "Last used", ""]>{passkeys.into_iter().map(|passkey| passkey_row(passkey, is_last)).collect_view()}</Table> })}
                 {can_add_passkeys.then(|| view! {
                     <form method="post" action=PATH class="card row-form p-4 passkey-form">
@@ -109,6 +109,9 @@ async fn page(Visitor { core, user, .. }: &Visitor, failure: Option<&Error>) -> 
                         <PasskeyButton is_new=true />
                     </form>
                 })}
+                <p class="card muted unless-passkeys p-4">
+                    {if can_add_passkeys { "Adding one needs JavaScript, and a browser that has passkeys." } else { "Passkeys need this server to be at a domain name with HTTPS, or at localhost." }}
+                </p>
             </Section>
             {provider.map(|provider| view! { <Section id="sso" title="Single sign-on">{sso(provider, has_sso, is_last)}</Section> })}
         }

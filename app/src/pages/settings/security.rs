@@ -22,9 +22,9 @@ pub fn EventTable(events: Vec<Event>) -> AnyView {
 fn row(Event { at, kind, detail }: Event) -> impl IntoView {
     view! {
         <tr>
-            <td class="font-medium whitespace-nowrap" class:text-bad=kind == EventKind::Replay>{kind.to_string()}</td>
-            <td data-label="Details"><bdi>{detail}</bdi></td>
-            <td data-label="When"><Time at /></td>
+            <td class="font-medium @table:whitespace-nowrap" class:text-bad=kind == EventKind::Replay>{kind.to_string()}</td>
+            <td><bdi>{detail}</bdi></td>
+            <td class="when"><Time at /></td>
         </tr>
     }
 }

@@ -54,7 +54,7 @@ pub async fn page(arrival: &Arrival, fields: Fields, failure: Option<&Error>) ->
             <div><h1>{title}</h1> {lead.map(|lead| view! { <p class="muted mt-1 wrap-anywhere">{lead}</p> })}</div>
             {needs_setup.then(|| view! { <Notice tone=Tone::Info>"There is no account yet. Open the set-up link that the server printed when it started."</Notice> })}
             <FormError error />
-            {ways.password.then(|| view! { <form method="post" action="/sign-in" class="stack">{carried()} {password_fields(known_email, fields.get("email"))}</form> })}
+            {ways.password.then(|| view! { <form method="post" action="/sign-in" class="stack">{carried()} {password_fields(known_email, fields.get("email"))}</form> <p class="or">"or"</p> })}
             {ways.provider.map(|provider| view! { <SsoButton provider fields=fields.only(&["next", "purpose", "invitation"]) /> })}
             {ways.passkey.then(|| view! { <form method="post" action="/sign-in/passkey" class="contents">{carried()} <PasskeyButton is_new=false /></form> })}
             {is_confirming.then(|| view! { <a class="link self-center" href="/settings/account">"Cancel"</a> })}
