@@ -4,8 +4,9 @@ import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import type { Portcullis } from "../support/portcullis.ts";
 import { addAwkwardRecords } from "./steps/awkward-records.ts";
-import { expect, test } from "./steps/fixtures.ts";
+import { expect } from "./steps/fixtures.ts";
 import * as screens from "./steps/screens.ts";
+import { test } from "./steps/sso.ts";
 
 const wcag2AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
 
@@ -70,7 +71,9 @@ test.describe("pages are accessible, quiet, self-contained and fit the screen", 
 
   test("with a new account", ({ dashboard, server }) => check(dashboard, server, "empty", screens.dashboard));
 
-  for (const group of ["dashboard", "details", "consent"] as const) {
+  test("with hundreds of tokens", ({ dashboard, server }) => check(dashboard, server, "crowded", screens.crowded));
+
+  for (const group of ["dashboard", "details", "accounts", "consent"] as const) {
     test(`${group}, with long and right-to-left names`, async ({ dashboard, server }) => {
       await addAwkwardRecords(dashboard, server);
       await check(dashboard, server, group, screens[group]);

@@ -25,7 +25,8 @@ export async function addAwkwardRecords(page: Page, server: Portcullis): Promise
   await callTool(server, token, "store_get_object", { project: awkward.slug, slug: "missing.txt" });
   await callTool(server, await createToken(page, "Nightly build"), "project_create", { slug: "refused", name: "Refused" });
 
-  server.addUser({ ...colleague, email: awkward.email });
+  server.addUser({ ...colleague, email: awkward.email }, "--name", awkward.name);
+  server.addUser(colleague, "--name", awkward.rightToLeft);
   await page.goto(`${server.url}/projects/${awkward.slug}`);
   await addMember(page, awkward.email, "editor");
   await page.getByLabel(`Role of ${awkward.email}`).waitFor();

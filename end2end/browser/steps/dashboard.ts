@@ -17,7 +17,7 @@ export async function openDashboard(page: Page, server: Portcullis, account?: Ac
 /** Follows a link of the main navigation. */
 export async function navigate(page: Page, name: string): Promise<void> {
   const link = page.getByRole("navigation").getByRole("link", { name, exact: true });
-  await link.click();
+  await Promise.all([page.waitForEvent("load"), link.click()]);
   await expect(link).toHaveAttribute("aria-current", "page");
 }
 
@@ -26,6 +26,14 @@ export async function createToken(page: Page, name: string): Promise<string> {
   await fill(page, { Name: name });
   await press(page, "Create token");
   return shownOnce(page);
+}
+
+/** Posts the token form many times, as the person who is signed in to `page`. */
+export async function addTokens(page: Page, server: Portcullis, count: number): Promise<void> {
+  for (let number = 1; number <= count; number++) {
+    const form = { name: `Runner ${number}`, scope: "read", projects: "all", tools: "all" };
+    await expect(await page.request.post(`${server.url}/settings/api`, { form })).toBeOK();
+  }
 }
 
 export async function createProject(page: Page, name: string, slug: string): Promise<void> {

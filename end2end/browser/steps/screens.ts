@@ -2,8 +2,10 @@
 import type { Page } from "@playwright/test";
 import { fill, press, pressAndConfirm, signIn } from "../../support/pages.ts";
 import { type Portcullis, admin } from "../../support/portcullis.ts";
+import { askForMethods, invite, issueReset, manage, openMethods, signOut } from "./accounts.ts";
 import { awkward } from "./awkward-records.ts";
-import { createToken } from "./dashboard.ts";
+import { addTokens, colleague, createToken } from "./dashboard.ts";
+import { addPasskey, plugInAuthenticator } from "./passkeys.ts";
 import { consentUrl, postForm } from "./requests.ts";
 
 export interface Screen {
@@ -41,6 +43,7 @@ export const anonymous: Screens = {
   "sign-in-for-an-app": { at: loopback },
   "unknown-client": { at: "/oauth/authorize?client_id=unknown", status: 400 },
   "not-found": { at: "/nowhere", status: 404 },
+  "dead-invitation": { at: "/invite?token=unknown", status: 404 },
   "dead-link": { at: "/s/unknown", status: 404 },
 };
 
@@ -53,11 +56,13 @@ export const dashboard: Screens = {
   activity: { at: "/activity" },
   settings: { at: "/settings/api" },
   "oauth-clients": { at: "/settings/clients" },
+  account: { at: "/settings/account" },
   "security-log": { at: "/settings/security" },
+  people: { at: "/admin/people" },
   storage: { at: "/admin/storage" },
 };
 
-/** These and `consent` start from awkward records. */
+/** These, `accounts` and `consent` start from awkward records. */
 export const details: Screens = {
   project: { at: `/projects/${awkward.slug}` },
   "edit-access": {
@@ -70,6 +75,36 @@ export const details: Screens = {
   "new-token": { at: "/", act: (page) => createToken(page, "Nightly build") },
   "share-dialog": { at: "/files", act: (page) => press(page.getByRole("row").nth(1), "Share") },
   "new-link": { at: "/files", act: (page) => pressAndConfirm(page.getByRole("row").nth(1), "Share") },
+};
+
+/** In this order: proof, once given, lasts. */
+export const accounts: Screens = {
+  confirm: { at: "/", act: askForMethods },
+  methods: { at: "/", act: (page) => openMethods(page) },
+  passkeys: {
+    at: "/settings/account/methods",
+    act: async (page) => {
+      await plugInAuthenticator(page);
+      await addPasskey(page, awkward.name);
+    },
+  },
+  "new-invitation": { at: "/", act: (page) => invite(page, `new.${awkward.email}`) },
+  invitation: { at: "/", act: async (page) => page.goto(await invite(page, `new.${awkward.email}`)) },
+  reset: { at: "/", act: async (page) => page.goto(await issueReset(page, colleague.email)) },
+  "role-dialog": { at: "/admin/people", act: (page) => press(page.getByRole("row").nth(1), "Make admin") },
+  suspended: { at: "/", act: (page) => manage(page, colleague.email, "Suspend") },
+  "sign-in-with-provider": { at: "/", act: signOut },
+};
+
+export const crowded: Screens = {
+  tokens: {
+    at: "/",
+    act: async (page, server) => {
+      await addTokens(page, server, 200);
+      await page.goto(`${server.url}/settings/api?tokens=1`);
+    },
+  },
+  "security-log": { at: "/settings/security" },
 };
 
 export const consent: Screens = {
