@@ -88,3 +88,16 @@ debian_install() {
     "${sudo[@]}" apt-get update -qq
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${@:2}" >/dev/null
 }
+
+# Becomes a command that runs where only loopback exists, and where the host names of the tests resolve to it.
+offline() {
+    local namespaces=(--net --mount)
+    PATH=$PATH:/usr/sbin:/sbin
+    debian_install ip iproute2
+    unshare "${namespaces[@]}" true 2>/dev/null || namespaces+=(--user --map-current-user --keep-caps)
+    unshare "${namespaces[@]}" true ||
+        fail "Cannot make the network namespace that keeps third-party programs offline. Run this as root, or allow unprivileged user namespaces"
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    exec unshare "${namespaces[@]}" sh -ec 'ip link set lo up; mount --bind "$1" /etc/hosts; shift; exec "$@"' \
+        offline "$root/end2end/support/hosts" "$@"
+}

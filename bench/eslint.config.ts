@@ -1,0 +1,7 @@
+import eslint from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(eslint.configs.recommended, typescript.configs.recommendedTypeChecked, {
+  languageOptions: { parserOptions: { projectService: true } },
+});

@@ -1,0 +1,30 @@
+import { cpus, loadavg, networkInterfaces, totalmem } from "node:os";
+import { options, usage } from "./support/options.ts";
+import { pages, rest } from "./work/dashboard.ts";
+import { echo } from "./work/echo.ts";
+import { memory, soak } from "./work/memory.ts";
+import { refresh } from "./work/refresh.ts";
+import { start } from "./work/start.ts";
+import { store } from "./work/store.ts";
+import { list, spread, whoami } from "./work/tools.ts";
+
+const work = new Map(Object.entries({ list, whoami, spread, echo, refresh, store, pages, rest, memory, start }));
+
+if (options.help || options.only.some((name) => !work.has(name))) {
+  console.error(`${usage}\n\nNames: ${[...work.keys()].join(", ")}`);
+  process.exit(options.help ? 0 : 2);
+}
+if (Object.values(networkInterfaces()).some((addresses) => addresses?.some((address) => !address.internal))) {
+  throw new Error("Some peers listen on every interface. Run scripts/bench, which leaves only loopback.");
+}
+// An exit, unlike a signal's default action, stops the programs and removes their folders.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+console.log(
+  `Medians of ${options.rounds} × ${options.seconds} s, on ${cpus().length} × ${cpus()[0]?.model} with`,
+  `${Math.round(totalmem() / 2 ** 30)} GiB, shared with the load generator. Load average before: ${loadavg()[0]}.`,
+);
+for (const [name, run] of work) {
+  if (options.only.length === 0 || options.only.includes(name)) await run();
+}
+if (options.soak) await soak();

@@ -1,0 +1,48 @@
+import { options } from "./options.ts";
+import type { Program } from "./program.ts";
+import { type Load, type Tally, wrk } from "./wrk.ts";
+
+/** Works for so many seconds, and checks what it did. */
+export type Runner = (seconds: number) => Promise<Tally>;
+
+/** Long enough for Node to have compiled a peer's hot code. */
+const WARM_UP_SECONDS = 1;
+
+export function loading(server: Program, load: Load): Runner {
+  return (seconds) => wrk(server, load, seconds);
+}
+
+/** Works once unmeasured, before the first measurement. */
+export function warmed(runner: Runner): Runner {
+  let warm: Promise<Tally> | undefined;
+  return async (seconds) => {
+    await (warm ??= runner(WARM_UP_SECONDS));
+    return runner(seconds);
+  };
+}
+
+export function median(numbers: number[]): number {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
+
+/** Takes each measurement in turn in each round, so that a drifting machine treats all alike. */
+export async function medians<Name extends string, Entrant>(
+  entrants: Record<Name, Entrant>,
+  measure: (entrant: Entrant) => Promise<number>,
+): Promise<Record<Name, number>> {
+  const all = Object.entries<Entrant>(entrants).map(([name, entrant]) => ({ name, entrant, samples: [] as number[] }));
+  for (let round = 0; round < options.rounds; round++) {
+    for (const { entrant, samples } of all) samples.push(await measure(entrant));
+  }
+  return Object.fromEntries(all.map(({ name, samples }) => [name, median(samples)])) as Record<Name, number>;
+}
+
+/** Median answers a second. */
+export function race<Name extends string>(runners: Record<Name, Runner>, seconds = options.seconds): Promise<Record<Name, number>> {
+  return medians(runners, async (runner) => {
+    const tally = await runner(seconds);
+    return tally.answers / tally.seconds;
+  });
+}

@@ -1,0 +1,39 @@
+export interface Target {
+  text: string;
+  isMet(value: number): boolean;
+}
+
+type Row = string[];
+
+export const atLeast = (ratio: number): Target => ({ text: `at least ${ratio}x`, isMet: (value) => value >= ratio });
+export const under = (limit: number, unit: string): Target => ({ text: `under ${limit}${unit}`, isMet: (value) => value < limit });
+export const atMost = (limit: number, unit: string): Target => ({ text: `at most ${limit}${unit}`, isMet: (value) => value <= limit });
+export const withinAQuarter: Target = { text: "within 25%", isMet: (value) => value >= 0.75 };
+
+function figure(value: number): string {
+  return value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+}
+
+function verdict(value: number, target?: Target): Row {
+  return target ? [target.text, target.isMet(value) ? "met" : "**missed**"] : ["", ""];
+}
+
+function table(title: string, head: Row, rows: Row[]): void {
+  const lines = [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  console.log(`\n### ${title}\n\n${lines.join("\n")}`);
+}
+
+export type Comparison = [work: string, own: number, against: string, other: number, target?: Target];
+
+export function printComparisons(title: string, comparisons: Comparison[], unit = "a second"): void {
+  const rows = comparisons.map(([work, own, against, other, target]) => {
+    const ratio = other > 0 ? own / other : NaN;
+    return [work, figure(own), against, figure(other), other > 0 ? `${ratio.toFixed(2)}x` : "none", ...verdict(ratio, target)];
+  });
+  table(title, ["Work", `Portcullis, ${unit}`, "Against", `That, ${unit}`, "Ratio", "Target", "Result"], rows);
+}
+
+export function printMegabytes(title: string, amounts: [what: string, megabytes: number, target?: Target][]): void {
+  const rows = amounts.map(([what, megabytes, target]) => [what, figure(megabytes), ...verdict(megabytes, target)]);
+  table(title, ["Resident memory", "MB", "Target", "Result"], rows);
+}

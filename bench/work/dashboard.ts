@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import { emptyTool, startTypeScriptSdk } from "../peers/start.ts";
+import { ACTIVITY_ROWS, admin, large, objectSlug } from "../seed/plan.ts";
+import { options } from "../support/options.ts";
+import { Portcullis, asAdmin } from "../support/portcullis.ts";
+import { type Runner, loading, race } from "../support/race.ts";
+import { type Comparison, atLeast, printComparisons, withinAQuarter } from "../support/report.ts";
+import { type Headers, send } from "../support/requests.ts";
+
+/** With a tool, each request must leave a record of it. */
+type Address = [path: string, expect: string, tool?: string];
+
+const PAGES: Address[] = [
+  ["/", admin.email],
+  [`/files?project=${large.slug}`, objectSlug(0)],
+  ["/projects", `/projects/${large.slug}`],
+  [`/projects/${large.slug}`, `/projects/${large.slug}/members`],
+  ["/servers", admin.email],
+  ["/activity", "store_read_content"],
+  ["/settings/api", "Benchmark"],
+  ["/settings/clients", admin.email],
+  ["/settings/account", admin.email],
+  ["/settings/security", admin.email],
+  ["/admin/people", "user-"],
+  ["/admin/storage", large.slug],
+];
+
+const LISTS: Address[] = [
+  ["/api/v1/projects", `"${large.slug}"`, "project_list"],
+  [`/api/v1/projects/${large.slug}/objects`, objectSlug(0), "store_list_objects"],
+  ["/api/v1/projects/admin/activity", '"outcome"', "activity_list"],
+  ["/api/v1/keys", "[]", "key_list"],
+  ["/api/v1/oauth-clients", "[]", "oauth_list_clients"],
+];
+
+export function pages(): Promise<void> {
+  return compare("Dashboard pages", PAGES, (portcullis) => portcullis.signIn());
+}
+
+export function rest(): Promise<void> {
+  return compare("REST lists", LISTS, () => Promise.resolve(asAdmin));
+}
+
+async function compare(title: string, addresses: Address[], credentials: (portcullis: Portcullis) => Promise<Headers>): Promise<void> {
+  using usual = await Portcullis.start();
+  using tenfold = await Portcullis.start({ activityRows: 10 * ACTIVITY_ROWS });
+  using sdk = await startTypeScriptSdk();
+  const sides = [
+    { side: "usual", portcullis: usual, headers: await credentials(usual) },
+    { side: "tenfold", portcullis: tenfold, headers: await credentials(tenfold) },
+  ];
+  const runners: Record<string, Runner> = { sdk: emptyTool(sdk) };
+  for (const [path, expect, tool] of addresses) {
+    for (const { side, portcullis, headers } of sides) {
+      // A slow page may give no answer within a measurement, and is checked all the same.
+      const first = await (await send(portcullis.server, { path, headers })).text();
+      assert(first.includes(expect), `${path} lacks ${expect}: ${first.slice(0, 500)}`);
+      const load = { requests: [{ path, headers }], expect };
+      runners[`${side} ${path}`] = tool ? portcullis.recording(tool, load) : loading(portcullis.server, load);
+    }
+  }
+
+  const rates = await race(runners, options.seconds / 3);
+  const rate = (name: string) => rates[name] ?? NaN;
+  printComparisons(
+    title,
+    addresses.map(([path]): Comparison => [`\`${path}\``, rate(`usual ${path}`), "TypeScript SDK, empty tool", rate("sdk"), atLeast(1)]),
+  );
+  printComparisons(
+    `${title}, at ten times the activity rows`,
+    addresses.map(([path]): Comparison => [`\`${path}\``, rate(`tenfold ${path}`), "the usual rows", rate(`usual ${path}`), withinAQuarter]),
+  );
+}

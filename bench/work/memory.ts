@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { type IncomingMessage, request } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { asPeerUser, emptyTool, startTypeScriptSdk } from "../peers/start.ts";
+import { options } from "../support/options.ts";
+import { Portcullis, asAdmin } from "../support/portcullis.ts";
+import type { Program } from "../support/program.ts";
+import { type Runner, loading, median } from "../support/race.ts";
+import { atMost, printMegabytes, under } from "../support/report.ts";
+import { origin } from "../support/requests.ts";
+import { echoThrough, startWithUpstream } from "./echo.ts";
+import { spreadLoad, startRmcpLike, whoamiLoad } from "./tools.ts";
+
+const GIB = 2 ** 30;
+const SOAK_BURST_SECONDS = 1;
+
+async function idleAndLoaded(server: Program, runner: Runner): Promise<{ idle: number; loaded: number }> {
+  await server.settle();
+  const idle = server.megabytes();
+  await runner(options.seconds);
+  return { idle, loaded: server.megabytes() };
+}
+
+/** Uploads 1 GiB and downloads it again. Returns what each adds at its peak to the memory before both. */
+async function transfer(): Promise<{ upload: number; download: number }> {
+  using portcullis = await Portcullis.start();
+  const { server } = portcullis;
+  await server.settle();
+  const before = server.megabytes();
+
+  async function exchange(method: string, chunks: Buffer[]): Promise<{ added: number; sha256: string }> {
+    server.forgetPeak();
+    const headers = { ...asAdmin, "Content-Type": "application/octet-stream", "Content-Length": chunks.length > 0 ? GIB : 0 };
+    const outgoing = request(`${origin(server)}/api/v1/projects/admin/content/large.bin`, { method, headers });
+    const [event] = await Promise.all([once(outgoing, "response"), pipeline(Readable.from(chunks), outgoing)]);
+    const response = event[0] as IncomingMessage;
+    assert(response.statusCode === 200 || response.statusCode === 201, `${method} of 1 GiB answered ${response.statusCode}.`);
+    const hash = createHash("sha256");
+    for await (const chunk of response) hash.update(chunk as Buffer);
+    return { added: server.megabytes("VmHWM") - before, sha256: hash.digest("hex") };
+  }
+
+  const chunks = new Array<Buffer>(1024).fill(randomBytes(GIB / 1024));
+  const upload = await exchange("PUT", chunks);
+  const download = await exchange("GET", []);
+  assert.equal(download.sha256, chunks.reduce((hash, chunk) => hash.update(chunk), createHash("sha256")).digest("hex"));
+  return { upload: upload.added, download: download.added };
+}
+
+export async function memory(): Promise<void> {
+  const { upload, download } = await transfer();
+  using portcullis = await Portcullis.start();
+  using rmcp = await startRmcpLike(portcullis);
+  using sdk = await startTypeScriptSdk();
+  const own = await idleAndLoaded(portcullis.server, portcullis.recording("whoami", spreadLoad()));
+  const ofRmcp = await idleAndLoaded(rmcp, loading(rmcp, whoamiLoad(asPeerUser)));
+  const ofSdk = await idleAndLoaded(sdk, emptyTool(sdk));
+  printMegabytes("Memory, measured once", [
+    ["Portcullis, idle", own.idle, atMost(25, " MB")],
+    ["Portcullis, after `whoami` over many tokens", own.loaded, atMost(64, " MB")],
+    ["Added by a 1 GiB upload, at its peak", upload, under(32, " MB")],
+    ["Added by a 1 GiB download, at its peak", download, under(32, " MB")],
+    ["rmcp, idle", ofRmcp.idle],
+    ["rmcp, after load", ofRmcp.loaded],
+    ["TypeScript SDK, idle", ofSdk.idle],
+    ["TypeScript SDK, after load", ofSdk.loaded],
+  ]);
+}
+
+/** Short bursts of built-in and relayed calls, each of which ends by dropping its connections in mid-request. */
+export async function soak(): Promise<void> {
+  using portcullis = await startWithUpstream();
+  const runners = [portcullis.recording("whoami", spreadLoad()), echoThrough(portcullis)];
+  const samples: number[] = [];
+  const end = performance.now() + options.soakMinutes * 60_000;
+  while (performance.now() < end || samples.length < 4) {
+    for (const runner of runners) await runner(SOAK_BURST_SECONDS);
+    samples.push(portcullis.server.megabytes());
+  }
+  // The first quarter fills the caches.
+  const quarter = (index: number) => median(samples.filter((_, at) => Math.floor((4 * at) / samples.length) === index));
+  printMegabytes(`A soak of ${options.soakMinutes} minutes, with dropped connections`, [
+    ["Second quarter", quarter(1)],
+    ["Last quarter", quarter(3), atMost(64, " MB")],
+    ["Growth between them", quarter(3) - quarter(1), under(2, " MB")],
+  ]);
+}

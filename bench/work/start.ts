@@ -1,0 +1,29 @@
+import { emptyCall, startTypeScriptSdk } from "../peers/start.ts";
+import { Portcullis, asAdmin } from "../support/portcullis.ts";
+import type { Program } from "../support/program.ts";
+import { medians } from "../support/race.ts";
+import { printComparisons, under } from "../support/report.ts";
+import { type Request, callTool, result } from "../support/requests.ts";
+
+async function millisToAnswer(server: Program, call: Request): Promise<number> {
+  await result(server, call);
+  return performance.now() - server.startedAt;
+}
+
+async function own(): Promise<number> {
+  using portcullis = await Portcullis.start();
+  return await millisToAnswer(portcullis.server, callTool(asAdmin, "whoami"));
+}
+
+async function sdk(): Promise<number> {
+  using server = await startTypeScriptSdk();
+  return await millisToAnswer(server, emptyCall);
+}
+
+export async function start(): Promise<void> {
+  // Once unmeasured, which loads this program's HTTP client and brings both servers' files into memory.
+  await own();
+  await sdk();
+  const millis = await medians({ own, sdk }, (measure) => measure());
+  printComparisons("Starting", [["Start to the first tool result", millis.own, "TypeScript SDK", millis.sdk, under(0.2, "x")]], "ms");
+}
