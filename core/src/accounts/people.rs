@@ -80,7 +80,7 @@ pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> 
     match what {
         Change::Promote | Change::Demote => row.is_admin = Set(what == Change::Promote),
         Change::Suspend | Change::Restore => {
-            row.suspended_at = Set((what == Change::Suspend).then(|| core.now()))
+            row.suspended_at = Set((what == Change::Suspend).then(|| core.now()));
         }
     }
     row.update(&*change).await?;
