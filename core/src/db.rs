@@ -6,7 +6,7 @@ use std::time::Duration;
 use portcullis_migrations::{Migrator, MigratorTrait};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DatabaseTransaction, DbBackend,
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DatabaseTransaction, DbBackend,
     DbErr, SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait,
 };
 
@@ -38,6 +38,11 @@ impl Db {
     pub async fn migrate(&self) -> Result<(), DbErr> {
         let txn = self.begin().await?;
         take_turns(&txn, "migration").await?;
+        let known = Migrator::migrations();
+        let applied = Migrator::get_migration_models(&txn).await?;
+        if applied.iter().any(|applied| known.iter().all(|known| known.name() != applied.version)) {
+            return Err(DbErr::Migration("it was written by a newer version of Portcullis, and has been left as it is".into()));
+        }
         Migrator::up(&txn, None).await?;
         txn.commit().await
     }
@@ -83,6 +88,13 @@ pub async fn take_turns(txn: &Txn, subject: &str) -> Result<(), DbErr> {
         .await?;
     }
     Ok(())
+}
+
+/// Deletes all but the newest `count` of the matching rows.
+pub async fn keep_newest<E: EntityTrait>(txn: &Txn, rows: impl Into<Condition>, id: E::Column, count: u64) -> Result<(), DbErr> {
+    let newest_first = E::find().filter(rows.into()).order_by_desc(id).select_only().column(id);
+    let surplus = newest_first.offset(count).limit(i64::MAX.unsigned_abs()).into_query();
+    E::delete_many().filter(id.in_subquery(surplus)).exec(txn).await.map(drop)
 }
 
 async fn pool(url: &str, size: u32) -> Result<DatabaseConnection, DbErr> {

@@ -7,6 +7,7 @@
 pub mod access;
 pub mod accounts;
 pub mod activity;
+pub mod backup;
 pub mod grants;
 pub mod net;
 pub mod oauth;
@@ -28,6 +29,6 @@ mod text;
 pub use clock::{Clock, SystemClock, Timestamp};
 pub use error::{Error, Result};
 pub use ids::{ClientId, GrantId, ProjectId, UserId};
-pub use instance::{Config, Core, OpenError, Settings, Storage};
+pub use instance::{Config, Core, DATABASE_FILE, KEY_FILE, OpenError, Settings, Storage};
 pub use operations::Call;
 pub use secret::Secret;

@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod http;
 mod mcp;
+mod metrics;
 mod oauth;
 mod remote;
 mod rest;

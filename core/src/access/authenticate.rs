@@ -65,7 +65,7 @@ pub async fn authenticate(core: &Core, token: &str, accept: Accept) -> Result<Ar
 
     if now.0.saturating_sub(entry.use_noted_at.load(Ordering::Relaxed)) >= LAST_USED_PRECISION_MS {
         entry.use_noted_at.store(now.0, Ordering::Relaxed);
-        core.recorder.note_use(entry.grant_id, now).await;
+        core.recorder.note_use(entry.grant_id, now).await?;
     }
     Ok(entry.caller.clone())
 }

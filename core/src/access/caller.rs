@@ -111,6 +111,13 @@ impl Caller {
         self.credential.as_ref().map(|credential| credential.id)
     }
 
+    /// As things stand now: the holder of `grant`, or without one the user in person.
+    pub(crate) async fn of(core: &Core, user: UserId, grant: Option<GrantId>) -> Result<Option<Self>> {
+        let Some(id) = grant else { return Self::of_user(core, user).await };
+        let Some(grant) = grant::Entity::find_by_id(id).one(&*core.db).await? else { return Ok(None) };
+        Self::of_grant(core, grant).await
+    }
+
     /// A user in person, with all that their roles allow. `None` if they are suspended.
     pub(crate) async fn of_user(core: &Core, user_id: UserId) -> Result<Option<Self>> {
         Self::load(core, user_id, None).await

@@ -78,8 +78,13 @@ impl AccessChange {
     /// Returns once no process accepts the old access.
     pub async fn commit(self) -> Result<()> {
         self.0.commit().await?;
-        tokio::time::sleep(LEASE).await;
+        Self::wait_out_earlier().await;
         Ok(())
+    }
+
+    /// Returns once no process accepts what a change that has committed by now took away.
+    pub async fn wait_out_earlier() {
+        tokio::time::sleep(LEASE).await;
     }
 }
 

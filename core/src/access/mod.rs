@@ -1,6 +1,7 @@
 //! Who is calling and what they may do.
 
 mod authenticate;
+mod budget;
 mod caller;
 mod lease;
 mod limits;
@@ -12,5 +13,7 @@ pub use authenticate::{Accept, authenticate};
 pub use caller::{Caller, Credential, HOME_ALIAS, Reach};
 pub(crate) use lease::{AccessChange, Lease};
 pub(crate) use limits::Limits;
+pub(crate) use budget::Budget;
+pub use budget::{FREE_BYTES, Room};
 pub use scope::{Level, Role, Scope};
 pub use value::{Access, Projects, Tools};

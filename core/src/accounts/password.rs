@@ -1,5 +1,7 @@
 //! Argon2id, off the async threads.
 
+use std::time::Duration;
+
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
@@ -13,6 +15,7 @@ const MAX_LENGTH: usize = 1024;
 
 /// Each hash takes 19 MiB, so only a few run at once.
 static HASHING: Semaphore = Semaphore::const_new(2);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub async fn hash(password: &str) -> Result<String> {
     if !(MIN_LENGTH..=MAX_LENGTH).contains(&password.chars().count()) {
@@ -45,7 +48,8 @@ async fn in_background<T: Send + 'static>(
 ) -> Result<T> {
     // Keyboards differ in how they compose accented letters.
     let password: String = password.nfkc().collect();
-    let permit = HASHING.acquire().await.map_err(Error::fault)?;
+    let turn = tokio::time::timeout(PATIENCE, HASHING.acquire()).await;
+    let permit = turn.ok().and_then(Result::ok).ok_or(Error::RateLimited(PATIENCE))?;
     let work = move || {
         let _held_even_if_the_caller_leaves = permit;
         work(password.as_bytes())

@@ -1,6 +1,6 @@
 //! Security events, which commit together with the change that they describe.
 
-use sea_orm::{
+use sea_orm::{ActiveEnum, 
     ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, QueryFilter, QueryOrder, QuerySelect, Set,
 };
 
@@ -65,6 +65,7 @@ pub async fn record_event(
         detail: Set(detail),
         ..Default::default()
     };
+    metrics::counter!("portcullis_security_events_total", "kind" => kind.to_value()).increment(1);
     Entity::insert(row).exec_without_returning(txn).await?;
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use sea_orm::{ColumnTrait, DbErr, EntityTrait, QueryFilter, Set};
 use tokio::sync::{mpsc, oneshot};
 
+use super::Outcome;
 use crate::db::Db;
 use crate::oauth::attempts::{self, Note};
 use crate::tables::{activity, grant};
@@ -16,6 +17,8 @@ const QUEUE_LENGTH: usize = 8192;
 const ROWS_PER_STATEMENT: usize = 256;
 /// How long a batch gathers entries, unless somebody waits for it.
 const GATHER: Duration = Duration::from_millis(20);
+/// A call that finds no room for this long is refused before it has done anything.
+const ROOM_PATIENCE: Duration = Duration::from_secs(5);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -60,11 +63,15 @@ impl Recorder {
     }
 
     pub async fn reserve(&self) -> Result<Slot<'_>> {
-        self.queue.reserve().await.map(Slot).map_err(Error::fault)
+        if let Ok(room) = self.queue.try_reserve() {
+            return Ok(Slot(room));
+        }
+        let room = Box::pin(tokio::time::timeout(ROOM_PATIENCE, self.queue.reserve())).await;
+        room.ok().and_then(Result::ok).map(Slot).ok_or_else(|| Error::fault("calls cannot be recorded"))
     }
 
-    pub async fn note_use(&self, grant: GrantId, at: Timestamp) {
-        let _ = self.queue.send(Entry::Use(grant, at)).await;
+    pub async fn note_use(&self, grant: GrantId, at: Timestamp) -> Result<()> {
+        self.reserve().await.map(|slot| slot.0.send(Entry::Use(grant, at)))
     }
 
     /// Strangers cause these, so they never wait for room and never make anyone else wait.
@@ -111,6 +118,10 @@ impl Batch {
         while let Err(cause) = self.write(db).await {
             tracing::error!("cannot write records, and will try again: {cause}");
             tokio::time::sleep(RETRY_AFTER).await;
+        }
+        for outcome in Outcome::ALL {
+            let calls = self.calls.iter().filter(|call| call.outcome == outcome).count();
+            metrics::counter!("portcullis_tool_calls_total", "outcome" => outcome.to_string()).increment(calls as u64);
         }
         if let Err(cause) = self.attempts.write(db).await {
             tracing::warn!("cannot write connection attempts: {cause}");

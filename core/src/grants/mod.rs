@@ -6,7 +6,7 @@ mod manage;
 mod tokens;
 
 use sea_orm::sea_query::Condition;
-use sea_orm::{ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait, QueryFilter, Set};
+use sea_orm::{ColumnTrait, ConnectionTrait, PaginatorTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait, QueryFilter, Set};
 
 pub use manage::{Grant, disconnect_client, edit, find, list, revoke};
 pub use tokens::{DEFAULT_LIFETIME, NewToken, create_token};
@@ -15,7 +15,7 @@ use crate::access::{Access, AccessChange, Caller, Projects, Tools};
 use crate::activity::{EventKind, record_event};
 use crate::tables::grant::{self, Column};
 use crate::tables::{client, share};
-use crate::{Core, Error, ProjectId, Result, Timestamp};
+use crate::{Core, Error, ProjectId, Result, Timestamp, UserId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
 #[sea_orm(rs_type = "String", db_type = "Text", rename_all = "snake_case")]
@@ -117,9 +117,25 @@ pub(crate) async fn end_now(
     which: impl Into<Condition>,
     ending: Ending,
 ) -> Result<()> {
+    let which = which.into();
+    // Raising the epoch for nothing would let a dead token empty every cache, again and again.
+    if grant::Entity::find().filter(which.clone()).filter(Column::EndedAt.is_null()).one(&*core.db).await?.is_none() {
+        AccessChange::wait_out_earlier().await;
+        return Ok(());
+    }
     let change = AccessChange::begin(core).await?;
-    end(core, &change, which.into(), ending).await?;
+    end(core, &change, which, ending).await?;
     change.commit().await
+}
+
+/// Refuses a user who has as many grants as one may have.
+pub(crate) async fn check_room(core: &Core, db: &impl ConnectionTrait, user: UserId) -> Result<()> {
+    const MAX_LIVE: u64 = 1000;
+    let own = grant::Entity::find().filter(Column::UserId.eq(user)).filter(live(core.now()));
+    if own.count(db).await? >= MAX_LIVE {
+        return Err(Error::conflict(format!("A user may have {MAX_LIVE} tokens, keys and connected apps. Revoke one first.")));
+    }
+    Ok(())
 }
 
 /// Checks an access that a user has chosen, and applies the confinement that its grant is under.

@@ -2,20 +2,17 @@
 
 use std::time::Duration;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait, PaginatorTrait, QueryFilter, Set,
-};
+use sea_orm::{ActiveModelTrait, Set};
 
-use super::{GrantKind, checked, live};
+use super::{GrantKind, check_room, checked};
 use crate::access::{Access, Caller, Role};
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
 use crate::secret::Kind;
 use crate::tables::{bearer, grant};
-use crate::{Core, Error, Result, Secret, Timestamp, text};
+use crate::{Core, Result, Secret, Timestamp, text};
 
 pub const DEFAULT_LIFETIME: Duration = Duration::from_hours(90 * 24);
-const MAX_LIVE_PER_USER: u64 = 1000;
 
 pub struct NewToken<'a> {
     pub name: &'a str,
@@ -44,13 +41,7 @@ pub(super) async fn mint(
 
     let now = core.now();
     let txn = core.db.begin().await?;
-    let own =
-        grant::Column::UserId.eq(caller.user_id).and(grant::Column::Kind.ne(GrantKind::Connection));
-    if grant::Entity::find().filter(own).filter(live(now)).count(&txn).await? >= MAX_LIVE_PER_USER {
-        return Err(Error::conflict(format!(
-            "A user may have {MAX_LIVE_PER_USER} tokens and keys. Revoke one first."
-        )));
-    }
+    check_room(core, &txn, caller.user_id).await?;
     let secret = Secret::generate(Kind::Personal);
     let grant = grant::ActiveModel {
         kind: Set(if new.is_app_key { GrantKind::AppKey } else { GrantKind::Token }),

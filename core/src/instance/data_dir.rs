@@ -5,10 +5,14 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
 use url::Url;
 
 use super::OpenError;
 use crate::secret;
+
+pub const KEY_FILE: &str = "secret.key";
+pub const DATABASE_FILE: &str = "portcullis.db";
 
 pub struct DataDir<'a>(pub &'a Path);
 
@@ -16,29 +20,29 @@ impl DataDir<'_> {
     /// Reads the key, which the first process to ask for it generates.
     pub fn key(&self) -> Result<String, OpenError> {
         self.inside(|dir| {
-            let path = dir.join("secret.key");
-            if !path.exists() {
-                let mut file = tempfile::NamedTempFile::new_in(dir)?;
-                writeln!(file, "{}", secret::random_text::<64>())?;
-                file.as_file().sync_all()?;
-                if let Err(failure) = file.persist_noclobber(&path)
-                    && failure.error.kind() != ErrorKind::AlreadyExists
-                {
-                    return Err(failure.error);
-                }
+            let path = dir.join(KEY_FILE);
+            if !path.exists()
+                && let Err(failure) = key_file(dir, &secret::random_text::<64>())?.persist_noclobber(&path)
+                && failure.error.kind() != ErrorKind::AlreadyExists
+            {
+                return Err(failure.error);
             }
             fs::read_to_string(path)
         })
     }
 
+    pub fn replace_key(&self, key: &str) -> Result<(), OpenError> {
+        self.inside(|dir| Ok(key_file(dir, key)?.persist(dir.join(KEY_FILE)).map(drop)?))
+    }
+
     pub fn database_url(&self) -> Result<String, OpenError> {
         self.inside(|dir| {
             // SQLite gives its journal the mode of this file.
-            let path = dir.join("portcullis.db");
+            let path = dir.join(DATABASE_FILE);
             if !path.exists() {
                 OpenOptions::new().mode(0o600).create(true).append(true).open(&path)?;
             }
-            Ok(format!("sqlite://{}", file_url(&path)?.path()))
+            sqlite_url(&path)
         })
     }
 
@@ -51,6 +55,17 @@ impl DataDir<'_> {
             .and_then(|dir| work(&dir))
             .map_err(|cause| OpenError::DataDir(self.0.into(), cause))
     }
+}
+
+/// A temporary file has mode 0600 from the start.
+fn key_file(dir: &Path, key: &str) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(dir)?;
+    writeln!(file, "{}", key.trim())?;
+    file.as_file().sync_all().map(|()| file)
+}
+
+pub fn sqlite_url(path: &Path) -> io::Result<String> {
+    Ok(format!("sqlite://{}", file_url(path)?.path()))
 }
 
 fn create_private(dir: &Path) -> io::Result<PathBuf> {

@@ -10,17 +10,19 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use sea_orm::{DbErr, EntityTrait, Set};
 
+pub use data_dir::{DATABASE_FILE, KEY_FILE};
+pub(crate) use data_dir::{DataDir, sqlite_url};
 pub(crate) use key::ServerKey;
 pub use settings::{Config, Settings, Storage};
 
-use crate::access::{CallerCache, Lease, Limits};
+use crate::access::{Budget, CallerCache, Lease, Limits};
 use crate::activity::Recorder;
 use crate::db::Db;
 use crate::net::Addresses;
 use crate::servers::Supervisor;
 use crate::store::Blobs;
 use crate::tables::instance;
-use crate::{Clock, Timestamp, oauth};
+use crate::{Clock, Timestamp, oauth, store};
 
 pub struct Core {
     pub addresses: Addresses,
@@ -32,6 +34,9 @@ pub struct Core {
     pub(crate) lease: Lease,
     pub(crate) callers: CallerCache,
     pub(crate) limits: Limits,
+    pub(crate) budget: Budget,
+    /// Where this database's blobs go in the store, which other databases may be using too.
+    pub(crate) blob_folder: String,
     pub(crate) recorder: Recorder,
     pub(crate) supervisor: OnceLock<Weak<dyn Supervisor>>,
 }
@@ -56,17 +61,18 @@ impl Core {
     /// Opens and migrates the storage. Any number of processes may do so at once.
     pub async fn open(config: Config) -> Result<Arc<Self>, OpenError> {
         let Config { addresses, storage, settings, clock } = config;
-        let dir = data_dir::DataDir(&storage.data_dir);
+        let dir = DataDir(&storage.data_dir);
         let key = ServerKey::new(&storage.secret_key.map_or_else(|| dir.key(), Ok)?)?;
         let database_url = storage.database_url.map_or_else(|| dir.database_url(), Ok)?;
         let blobs = Blobs::open(&storage.store_url.map_or_else(|| dir.store_url(), Ok)?)?;
 
         let db = Db::connect(&database_url).await.map_err(OpenError::Database)?;
-        if !prepare(&db, &key, clock.now()).await.map_err(OpenError::Database)? {
-            return Err(OpenError::WrongKey);
-        }
+        let instance = prepare(&db, &key, clock.now()).await.map_err(OpenError::Database)?;
+        let blob_folder = instance.ok_or(OpenError::WrongKey)?.blob_folder;
         Ok(Arc::new(Self {
             lease: Lease::default(),
+budget: Budget::default(),
+blob_folder,
             callers: CallerCache::default(),
             limits: Limits::new(settings.rate_limit),
             recorder: Recorder::start(db.clone()),
@@ -96,19 +102,19 @@ impl Core {
     }
 }
 
-/// Makes the database ready for use, and tells whether it belongs to this key.
-async fn prepare(db: &Db, key: &ServerKey, now: Timestamp) -> Result<bool, DbErr> {
+/// Makes the database ready for use, and returns its instance row if it belongs to this key.
+async fn prepare(db: &Db, key: &ServerKey, now: Timestamp) -> Result<Option<instance::Model>, DbErr> {
     db.migrate().await?;
     let key_check = key.derive("key check", &[]).to_vec();
     let row = instance::ActiveModel {
         id: Set(1),
         key_check: Set(key_check.clone()),
-        access_epoch: Set(0),
+        access_epoch: Set(0), blob_folder: Set(store::new_blob_folder()),
     };
     instance::Entity::insert(row)
         .on_conflict_do_nothing()
         .exec_without_returning(db.writer())
         .await?;
     oauth::device::register_command_line(db, now).await?;
-    Ok(instance::Entity::find().one(&**db).await?.is_some_and(|row| row.key_check == key_check))
+    Ok(instance::Entity::find().one(&**db).await?.filter(|row| row.key_check == key_check))
 }

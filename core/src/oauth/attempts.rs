@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, Condition, DbErr, DeriveActiveEnum, EntityTrait, EnumIter,
-    QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set,
+    QueryFilter, QueryOrder, Set,
 };
 
 use crate::accounts::User;
-use crate::db::{Db, Txn};
+use crate::db::{self, Db, Txn};
 use crate::tables::attempt::{ActiveModel, Column, Entity};
 use crate::tables::client;
 use crate::text::excerpt;
@@ -165,15 +165,7 @@ async fn write(txn: &Txn, Note { attempt, at, step, problem }: Note) -> Result<(
     };
     row.insert(txn).await?;
 
-    let surplus = Entity::find()
-        .filter(of(attempt.user))
-        .order_by_desc(Column::Id)
-        .select_only()
-        .column(Column::Id)
-        .offset(MAX_KEPT)
-        .limit(MAX_KEPT);
-    Entity::delete_many().filter(Column::Id.in_subquery(surplus.into_query())).exec(txn).await?;
-    Ok(())
+    db::keep_newest::<Entity>(txn, of(attempt.user), Column::Id, MAX_KEPT).await
 }
 
 fn of(user: Option<UserId>) -> Condition {

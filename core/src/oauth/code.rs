@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::consent::Delivery;
+use super::asked::Delivery;
 use super::{Code, OAuthError, Params, Refusal, Tokens, issue};
 use crate::grants::{self, Ending};
 use crate::tables::{authorization, client, grant};

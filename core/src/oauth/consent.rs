@@ -3,86 +3,26 @@
 use std::time::Duration;
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, FromJsonQueryResult,
-    IntoActiveModel, QueryFilter, QueryOrder, Set,
+    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait,
+    IntoActiveModel, QueryFilter, Set,
 };
-use serde::{Deserialize, Serialize};
 
+use super::asked::Delivery;
+pub use super::asked::Recipient;
 use super::attempts::{Attempt, Step};
-use super::authorize::Callback;
-use super::{ClientSource, Code, Destination, Request, Return};
+use super::preselect::preselect;
+use super::{Asked, ClientSource, Code, Request, Return, Stage};
 use crate::access::{Access, Scope};
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
 use crate::secret::{self, Kind};
 use crate::tables::authorization::{self, Column};
-use crate::tables::{client, grant};
-use crate::{Core, Error, ProjectId, Result, Secret, grants};
+use crate::tables::client;
+use crate::{Core, Error, ProjectId, Result, Secret, db, grants};
 
 const TIME_TO_DECIDE: Duration = Duration::from_mins(30);
+const MAX_UNANSWERED: u64 = 50;
 const CODE_LIFETIME: Duration = Duration::from_mins(5);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
-#[sea_orm(rs_type = "String", db_type = "Text", rename_all = "snake_case")]
-pub enum Stage {
-    Asked,
-    Approved,
-    Denied,
-    Exchanged,
-}
-
-/// What a client asked for, as it is kept until its code is spent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, FromJsonQueryResult)]
-pub struct Asked {
-    pub(super) scope: Scope,
-    pub(super) delivery: Delivery,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Delivery {
-    Redirect { callback: Callback, challenge: String },
-    Device { address: String },
-}
-
-/// Who gets the access if the user approves.
-#[derive(Clone, Debug)]
-pub enum Recipient {
-    Redirect {
-        destination: Destination,
-        is_familiar: bool,
-    },
-    /// A terminal at this network address.
-    Device {
-        address: String,
-    },
-}
-
-impl Asked {
-    pub(super) fn recipient(&self) -> Recipient {
-        match &self.delivery {
-            Delivery::Redirect { callback, .. } => Recipient::Redirect {
-                destination: callback.destination(),
-                is_familiar: callback.is_familiar,
-            },
-            Delivery::Device { address } => Recipient::Device { address: address.clone() },
-        }
-    }
-}
-
-impl Recipient {
-    pub fn address(&self) -> &str {
-        match self {
-            Self::Redirect { destination, .. } => destination.address(),
-            Self::Device { address } => address,
-        }
-    }
-
-    /// Whether approving takes a deliberate extra step.
-    pub fn needs_confirmation(&self) -> bool {
-        matches!(self, Self::Redirect { is_familiar: false, .. })
-    }
-}
 
 /// All that the consent screen shows.
 #[derive(Clone, Debug)]
@@ -122,20 +62,23 @@ pub async fn ask(core: &Core, browser: Browser<'_>, request: Request) -> Result<
         stage: Set(Stage::Asked),
         client_id: Set(request.client.id),
         request: Set(request.asked.clone()),
+        user_id: Set(Some(browser.user.id)),
         expires_at: Set(core.now() + TIME_TO_DECIDE),
         ..Default::default()
     };
-    show(core, browser, row, &request.client, &request.asked).await
+    let txn = core.db.begin().await?;
+    let row = row.insert(&txn).await?;
+    let unanswered = Column::UserId.eq(browser.user.id).and(Column::Stage.eq(Stage::Asked));
+    db::keep_newest::<authorization::Entity>(&txn, unanswered, Column::Id, MAX_UNANSWERED).await?;
+    txn.commit().await?;
+    show(core, browser, &row, &request.client).await
 }
 
-/// Stores `row` as waiting for this browser's answer.
+/// Makes `row` wait for this browser's answer.
 pub(super) async fn show(
     core: &Core,
     browser: Browser<'_>,
-    mut row: authorization::ActiveModel,
-    client: &client::Model,
-    asked: &Asked,
-) -> Result<Question> {
+    row: &authorization::Model, client: &client::Model) -> Result<Question> {
     let attempt = Attempt::by(client, Some(browser.user.id));
     if client.home_id.is_some_and(|home| browser.user.caller.reach(home).is_none()) {
         let problem = "This app works in one project, which is deleted or which you are not a member of. Ask the app's maker to add you.";
@@ -143,11 +86,15 @@ pub(super) async fn show(
         return Err(Error::forbidden(problem));
     }
     let token = Secret::generate(Kind::Consent);
-    row.user_id = Set(Some(browser.user.id));
-    row.consent_hash = Set(Some(browser.bind(token.expose())));
-    row.save(core.db.writer()).await?;
+    let user = browser.user.id;
+    let claim = authorization::ActiveModel { user_id: Set(Some(user)), consent_hash: Set(Some(browser.bind(token.expose()))), ..Default::default() };
+    // Two people can type one device code, and the second must not inherit the first one's answer.
+    let open = Column::Id.eq(row.id).and(Column::Stage.eq(Stage::Asked)).and(Column::UserId.is_null().or(Column::UserId.eq(user)));
+    if authorization::Entity::update_many().set(claim).filter(open).exec(core.db.writer()).await?.rows_affected == 0 {
+        return Err(expired());
+    }
     attempt.reached(core, Step::ConsentShown);
-    question(core, browser.user, token.expose(), client, asked).await
+    question(core, browser.user, token.expose(), client, &row.request).await
 }
 
 /// A question that has been shown and not yet answered.
@@ -178,6 +125,9 @@ pub async fn answer(
         }
     };
     let is_approved = access.is_some();
+    if is_approved {
+ grants::check_room(core, &*core.db, browser.user.id).await?;
+}
     let mut decided = authorization::ActiveModel {
         stage: Set(if is_approved { Stage::Approved } else { Stage::Denied }),
         access: Set(access),
@@ -272,24 +222,4 @@ async fn question(
         preselected,
         confinement: client.home_id,
     })
-}
-
-/// Never `manage`, never more than was asked for, and never more than the user left this client last time.
-async fn preselect(
-    core: &Core,
-    user: &User,
-    client: &client::Model,
-    asked: Scope,
-) -> Result<Access> {
-    let offered = |asked: Scope| asked.min(Scope::Write);
-    let connections = grant::Entity::find()
-        .filter(grant::Column::UserId.eq(user.id))
-        .filter(grant::Column::ClientId.eq(client.id));
-    let Some(last) = connections.order_by_desc(grant::Column::Id).one(&*core.db).await? else {
-        return Ok(Access::everywhere(offered(asked), user.caller.access.home));
-    };
-    let was_narrowed =
-        last.asked_scope.is_some_and(|asked_then| last.access.scope < offered(asked_then));
-    let scope = if was_narrowed { last.access.scope.min(asked) } else { offered(asked) };
-    Ok(Access { scope, ..last.access })
 }

@@ -4,18 +4,18 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder,
-    QuerySelect, QueryTrait, Set,
+    ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, QueryFilter, Set,
 };
 use serde::Serialize;
 
-use super::consent::{self, Browser, Delivery, Question};
+use super::asked::Delivery;
+use super::consent::{self, Browser, Question};
 use super::{
     Asked, ClientSource, Code, Credentials, OAuthError, Params, RedirectUris, Stage, Tokens,
     clients, code, issue,
 };
 use crate::access::Scope;
-use crate::db::Db;
+use crate::db::{self, Db};
 use crate::secret::{self, Kind};
 use crate::tables::authorization::{self, Column};
 use crate::tables::client;
@@ -91,14 +91,7 @@ pub async fn start(
     };
     let txn = core.db.begin().await?;
     row.insert(&txn).await?;
-    let unclaimed =
-        authorization::Entity::find().filter(Column::UserId.is_null()).order_by_desc(Column::Id);
-    let surplus =
-        unclaimed.select_only().column(Column::Id).offset(MAX_UNCLAIMED).limit(MAX_UNCLAIMED);
-    authorization::Entity::delete_many()
-        .filter(Column::Id.in_subquery(surplus.into_query()))
-        .exec(&txn)
-        .await?;
+    db::keep_newest::<authorization::Entity>(&txn, Column::UserId.is_null(), Column::Id, MAX_UNCLAIMED).await?;
     txn.commit().await?;
 
     Ok(Started {
@@ -125,8 +118,7 @@ pub async fn enter_code(core: &Core, browser: Browser<'_>, typed: &str) -> Resul
             "That code is wrong or has expired. Check it, or run `portcullis login` again.",
         ));
     };
-    let asked = row.request.clone();
-    consent::show(core, browser, row.into_active_model(), &client, &asked).await
+    consent::show(core, browser, &row, &client).await
 }
 
 pub(super) async fn poll(

@@ -59,13 +59,11 @@ pub async fn resolve(
     }
     let obstacle = match &core.settings.metadata_documents {
         None => "this server is set not to fetch such documents".into(),
-        Some(http) => {
-            core.limits.charge_fetch(from)?;
-            match fetch(core, http, client_id, url).await? {
-                Ok(client) => return Ok(client),
-                Err(obstacle) => obstacle,
-            }
-        }
+        Some(_) if core.limits.charge_fetch(from).is_err() => "too many documents have been asked for from your address".into(),
+        Some(http) => match fetch(core, http, client_id, url).await? {
+            Ok(client) => return Ok(client),
+            Err(obstacle) => obstacle,
+        },
     };
     if let Some(copy) = copy {
         return Ok(copy);

@@ -41,6 +41,7 @@ pub async fn connect(
         client_id: Set(Some(client.id)),
         name: Set(client.name.clone()),
         hint: Set(row.request.recipient().address().into()),
+        lowest_scope: Set(Some(access.scope.min(row.request.scope))),
         access: Set(access),
         asked_scope: Set(Some(row.request.scope)),
         created_at: Set(now),

@@ -1,6 +1,7 @@
 //! The authorization server: OAuth 2.1 with PKCE, for clients that register themselves, publish a
 //! metadata document or were created by a user.
 
+mod asked;
 pub mod attempts;
 mod authorize;
 mod clients;
@@ -12,6 +13,7 @@ mod issue;
 pub mod metadata;
 pub mod own_clients;
 mod params;
+mod preselect;
 mod redirect;
 mod refresh;
 mod refusal;
@@ -21,7 +23,7 @@ mod token;
 
 pub use authorize::{Rejection, Request, Return, check_request};
 pub use clients::{ClientSource, Credentials};
-pub use consent::{Asked, Stage};
+pub use asked::{Asked, Stage};
 pub use issue::Tokens;
 pub use params::Params;
 pub use redirect::{Destination, RedirectUris};

@@ -12,9 +12,10 @@ const MAX_URIS: usize = 20;
 const MAX_URI_LENGTH: usize = 512;
 
 /// Schemes that run or show content, wrap another URL or speak to other hosts.
-const REFUSED_SCHEMES: &str = "about android-app blob chrome content data file filesystem ftp googlechrome googlechromes \
-    intent jar javascript livescript mailto microsoft-edge mocha ms-msdt res search-ms sftp smb sms ssh tel telnet \
-    vbscript view-source ws wss x-safari-http x-safari-https";
+const REFUSED_SCHEMES: &str = "about android-app blob content data file filesystem ftp intent jar javascript \
+    livescript mailto mocha ms-msdt res search-ms sftp smb sms ssh tel telnet vbscript view-source ws wss";
+/// Browsers have schemes of their own that open any website, which would pass for an app.
+const REFUSED_IN_SCHEMES: &str = "brave browser chrome firefox http microsoft-edge opera- safari vivaldi web+";
 
 /// The callback hosts of well-known MCP clients.
 const FAMILIAR_HOSTS: [&str; 8] = [
@@ -68,7 +69,7 @@ impl Destination {
             "http" => Err("plain http is allowed only for localhost, 127.0.0.1 and [::1]"),
             scheme
                 if REFUSED_SCHEMES.split_whitespace().any(|refused| refused == scheme)
-                    || scheme.starts_with("web+") =>
+                    || REFUSED_IN_SCHEMES.split(' ').any(|refused| scheme.contains(refused)) =>
             {
                 Err("its scheme is not an app's own")
             }
@@ -177,7 +178,7 @@ mod tests {
     #[test]
     fn dangerous_or_misleading_uris_cannot_be_registered() {
         let refused = r"javascript:alert(1) JavaScript://x/%0aalert(1) data:text/html,x vbscript:x blob:https://a/b file:///etc
-            view-source:https://a.example intent://a.example#Intent /callback http://app.example/cb http://localhost.evil.example/
+            microsoft-edge-https://a.example firefox://open-url?url=x view-source:https://a.example intent://a.example#Intent /callback http://app.example/cb http://localhost.evil.example/
             https://user@app.example/ https://@app.example/ https://app.example/#x https://*.example/ https://a.example\@b.example/
             https:app.example https:///app.example https://%61pp.example/ http://0x7f.1/ https://аpp.example/";
         for uri in refused.split_whitespace() {

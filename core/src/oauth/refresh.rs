@@ -10,15 +10,17 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set};
 
 use super::attempts::{Attempt, Step};
 use super::{Code, OAuthError, Params, Refusal, Tokens, issue};
-use crate::db::Txn;
+use crate::db::{self, Txn};
 use crate::grants::{self, Ending};
 use crate::secret::{self, BODY_LENGTH, Kind};
 use crate::tables::refresh_chain::{self as chain, Column};
-use crate::tables::{client, grant};
+use crate::tables::{bearer, client, grant};
 use crate::{Core, GrantId, Result, Secret};
 
 pub const LIFETIME: Duration = Duration::from_hours(60 * 24);
 const FAMILY_LENGTH: usize = 24;
+/// A refresh is never throttled, so a connection keeps only about this many of its access tokens.
+const MAX_ACCESS_TOKENS: u64 = 256;
 
 pub async fn start_chain(core: &Core, txn: &Txn, grant: GrantId) -> Result<Secret> {
     let family = secret::random_text::<FAMILY_LENGTH>();
@@ -62,8 +64,8 @@ pub async fn refresh(
                 .of_user(grant.user_id)
                 .into());
         }
-        // Clients repeat what they first asked for, which must not undo what the user has added since.
-        let scope_cap = asked.filter(|asked| Some(*asked) < grant.asked_scope);
+        // Clients repeat what they asked for or were given, which must not undo what the user has added since.
+        let scope_cap = asked.filter(|asked| Some(*asked) < grant.lowest_scope);
 
         let is_current = chain.current == hash;
         let is_retry = chain.previous.as_ref() == Some(&hash) && may_retry(core, &chain);
@@ -84,6 +86,9 @@ pub async fn refresh(
         if let Some((generation, successor)) = issued {
             let tokens =
                 issue::tokens(core, &txn, &grant, generation, scope_cap, successor).await?;
+            if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
+                db::keep_newest::<bearer::Entity>(&txn, bearer::Column::GrantId.eq(grant.id), bearer::Column::Id, MAX_ACCESS_TOKENS).await?;
+            }
             txn.commit().await?;
             return Ok(tokens);
         }

@@ -27,6 +27,10 @@ pub async fn revoke(
     if let Some((bearer, _)) =
         found.one(&*core.db).await?.filter(|(_, grant)| grant.as_ref().is_some_and(is_own))
     {
+        if bearer.expires_at.is_some_and(|expiry| expiry <= core.now()) {
+            AccessChange::wait_out_earlier().await;
+            return Ok(());
+        }
         // Expired and not deleted, so that a second revocation also waits until every process refuses it.
         let expired = bearer::ActiveModel {
             expires_at: sea_orm::Set(Some(crate::Timestamp(0))),

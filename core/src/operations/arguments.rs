@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::Schema;
-use crate::text::quoted;
+use crate::text::{excerpt, quoted};
 use crate::{Error, Result};
 
 const MAX_ARGUMENTS: usize = 64;
@@ -46,7 +46,7 @@ impl<'a> Arguments<'a> {
             self.json.map(str::trim).filter(|json| !matches!(*json, "" | "null" | "[]" | "\"\""));
         if let Some(json) = json {
             let not_an_object =
-                |cause| Error::invalid(format!("The arguments must be a JSON object: {cause}."));
+                |cause: serde_json::Error| Error::invalid(format!("The arguments must be a JSON object: {}.", excerpt(&cause.to_string(), 200)));
             let json = if json.starts_with('"') {
                 Cow::Owned(serde_json::from_str::<String>(json).map_err(not_an_object)?)
             } else {

@@ -18,6 +18,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use tokio::io::AsyncWriteExt;
 use url::Url;
 
+use super::content::Survey;
 use crate::tables::object;
 use crate::{Core, Error, OpenError, Result, Timestamp, secret};
 
@@ -25,6 +26,8 @@ use crate::{Core, Error, OpenError, Result, Timestamp, secret};
 const PART_SIZE: usize = 5 * 1024 * 1024;
 /// A blob without a row may be an upload in progress, until it is this old.
 const ORPHAN_AGE: Duration = Duration::from_hours(24);
+/// What an upload holds in memory at most: the part that it fills, and two on their way.
+pub(super) const UPLOAD_MEMORY: u64 = 3 * PART_SIZE as u64;
 const KEY_ENDING: &str = ".blob";
 
 #[derive(Clone)]
@@ -52,12 +55,26 @@ impl Blobs {
         }
     }
 
-    pub(super) fn create(&self) -> NewBlob {
-        let key =
-            format!("{}/{}{KEY_ENDING}", secret::random_text::<2>(), secret::random_text::<30>());
-        let writer = BufWriter::with_capacity(self.0.clone(), key.as_str().into(), PART_SIZE)
-            .with_max_concurrency(2);
+    pub(super) fn create(&self, folder: &str) -> NewBlob {
+        self.create_at(format!("{folder}/{}/{}{KEY_ENDING}", secret::random_text::<2>(), secret::random_text::<30>()))
+    }
+
+    fn create_at(&self, key: String) -> NewBlob {
+        let writer = BufWriter::with_capacity(self.0.clone(), key.as_str().into(), PART_SIZE).with_max_concurrency(2);
         NewBlob { key, writer: Some(writer), owner: Some(self.clone()) }
+    }
+
+    /// Puts back a blob from a backup, and returns its SHA-256.
+    pub async fn put(&self, key: String, mut content: impl std::io::Read) -> anyhow::Result<String> {
+        let (mut blob, mut survey) = (self.create_at(key), Survey::default());
+        let mut buffer = vec![0; 256 * 1024];
+        while let length @ 1.. = content.read(&mut buffer)? {
+            survey.take(&buffer[..length]);
+            blob.write(Bytes::copy_from_slice(&buffer[..length])).await?;
+        }
+        blob.finish().await?;
+        blob.keep();
+        Ok(survey.sha256())
     }
 
     /// `None` if the blob has been replaced or deleted since its row was read.
@@ -126,10 +143,15 @@ impl Drop for NewBlob {
     }
 }
 
-/// Deletes blobs that no row names, which a crash can leave behind.
+pub fn new_blob_folder() -> String {
+    secret::random_text::<12>()
+}
+
+/// Deletes blobs that no row names, which a crash can leave behind. It keeps to this database's own
+/// folder, so that starting once with the wrong database costs no file.
 pub async fn sweep_orphans(core: &Core) -> Result<()> {
     let cutoff = core.now() - ORPHAN_AGE;
-    let mut batches = core.blobs.0.list(None).chunks(500);
+    let mut batches = core.blobs.0.list(Some(&core.blob_folder.as_str().into())).chunks(500);
     while let Some(batch) = batches.next().await {
         let mut old = HashSet::new();
         for blob in batch {

@@ -8,5 +8,5 @@ pub mod shares;
 mod slug;
 pub mod upload;
 
-pub(crate) use blobs::{Blobs, sweep_orphans};
+pub(crate) use blobs::{Blobs, new_blob_folder, sweep_orphans};
 pub use read::Download;

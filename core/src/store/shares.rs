@@ -17,7 +17,7 @@ use crate::activity::{EventKind, record_event};
 use crate::operations::STORE_SHARE;
 use crate::secret::{self, Kind};
 use crate::tables::share::{self, Column};
-use crate::tables::{grant, object};
+use crate::tables::object;
 use crate::{Call, Core, Error, Result, Secret, Timestamp};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_hours(7 * 24);
@@ -113,16 +113,7 @@ pub async fn open(core: &Core, token: &str) -> Result<Download> {
         .find_also_related(object::Entity);
     let Some((share, Some(object))) = found.one(&*core.db).await? else { return Err(gone()) };
 
-    let maker = match share.grant_id {
-        Some(id) => {
-            Caller::of_grant(
-                core,
-                grant::Entity::find_by_id(id).one(&*core.db).await?.ok_or_else(gone)?,
-            )
-            .await?
-        }
-        None => Caller::of_user(core, share.user_id).await?,
-    };
+    let maker = Caller::of(core, share.user_id, share.grant_id).await?;
     let could_share = maker.is_some_and(|maker| {
         maker.may_use(STORE_SHARE, Scope::Manage)
             && maker

@@ -9,10 +9,12 @@ use schemars::JsonSchema;
 use sea_orm::{ActiveModelTrait, EntityTrait, Set};
 use serde::Deserialize;
 
+use super::blobs::UPLOAD_MEMORY;
 use super::content::{Survey, media_type};
 use super::objects::{self, Object};
 use super::slug;
-use crate::access::Role;
+use crate::access::{FREE_BYTES, Role, Scope};
+use crate::operations::STORE_UPLOAD;
 use crate::projects::{quota, tools::deleted};
 use crate::tables::{object, project};
 use crate::text::{self, quoted};
@@ -22,6 +24,8 @@ use crate::{Call, Error, Result};
 pub const MAX_INLINE_SIZE: u64 = 25 * MIB;
 /// The largest object, which has to be streamed.
 pub const MAX_SIZE: u64 = GIB;
+/// Empty objects take no room, but their rows do.
+const MAX_PER_PROJECT: i64 = 1_000_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -61,15 +65,22 @@ pub struct Destination {
     pub overwrite: Option<bool>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Text,
+    Base64,
+    Stream,
+}
+
 pub async fn upload(call: &Call, input: Upload) -> Result<Object> {
     let Upload { project, slug, content_type, text, content_base64, title, overwrite } = input;
     // Models that must fill in every field leave the unused one empty.
-    let (content, given_as_text) = match (text, content_base64) {
+    let (content, origin) = match (text, content_base64) {
         (Some(text), base64) if base64.as_ref().is_none_or(String::is_empty) => {
-            (text.into_bytes(), true)
+            (text.into_bytes(), Origin::Text)
         }
         (text, Some(base64)) if text.as_ref().is_none_or(String::is_empty) => {
-            (decode_base64(&base64)?, false)
+            (decode_base64(&base64)?, Origin::Base64)
         }
         _ => return Err(Error::invalid("Give exactly one of `text` and `contentBase64`.")),
     };
@@ -85,9 +96,7 @@ pub async fn upload(call: &Call, input: Upload) -> Result<Object> {
         call,
         Destination { project, slug, content_type, title, overwrite },
         Some(size),
-        content,
-        given_as_text,
-    )
+        content, origin)
     .await
 }
 
@@ -98,7 +107,7 @@ pub async fn upload_stream(
     size: Option<u64>,
     content: impl Stream<Item = Result<Bytes>> + Send,
 ) -> Result<Object> {
-    store(call, to, size, content, false).await
+    store(call, to, size, content, Origin::Stream).await
 }
 
 async fn store(
@@ -106,7 +115,7 @@ async fn store(
     to: Destination,
     size: Option<u64>,
     content: impl Stream<Item = Result<Bytes>> + Send,
-    given_as_text: bool,
+    origin: Origin,
 ) -> Result<Object> {
     let core = &call.core;
     let reach = call.project(to.project.as_deref(), Role::Editor)?;
@@ -124,6 +133,9 @@ async fn store(
                 quoted(&slug)
             )));
         }
+        if old.is_none() && project.object_count >= MAX_PER_PROJECT {
+            return Err(Error::TooLarge(format!("A project may have {MAX_PER_PROJECT} objects.")));
+        }
         if size > MAX_SIZE {
             return Err(Error::TooLarge(format!(
                 "An object may have at most {}.",
@@ -138,15 +150,23 @@ async fn store(
     let old = objects::find(&*core.db, reach.id, &slug).await?;
     admit(&project, old.as_ref(), size.unwrap_or(0))?;
 
-    let mut blob = core.blobs.create();
+    let mut blob = core.blobs.create(&core.blob_folder);
     let mut survey = Survey::default();
     let mut content = std::pin::pin!(content);
+    let mut room = None;
     while let Some(chunk) = content.try_next().await? {
         survey.take(&chunk);
         admit(&project, old.as_ref(), survey.size)?;
+        // Content from a tool call is in memory already, and has been counted there.
+        if survey.size > FREE_BYTES && room.is_none() && origin == Origin::Stream {
+            room = Some(core.reserve_memory(call.caller.user_id, UPLOAD_MEMORY).await?);
+        }
         blob.write(chunk).await?;
     }
     blob.finish().await?;
+    if origin == Origin::Stream {
+        call.check_still_allowed(STORE_UPLOAD, Scope::Write, reach.id, Role::Editor).await?;
+    }
 
     let txn = core.db.begin().await?;
     let project = objects::lock_project(&txn, reach.id).await?;
@@ -160,7 +180,7 @@ async fn store(
         slug: Set(slug),
         title: Set(title),
         content_type: Set(content_type),
-        is_text: Set(given_as_text || survey.is_text()),
+        is_text: Set(origin == Origin::Text || survey.is_text()),
         size: Set(survey.size.cast_signed()),
         sha256: Set(survey.sha256()),
         blob: Set(blob.key.clone()),

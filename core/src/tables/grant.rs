@@ -22,6 +22,8 @@ pub struct Model {
     pub access: Access,
     /// What a connected app asked for, which the user may have changed.
     pub asked_scope: Option<Scope>,
+    /// The narrowest scope that the app has asked for or been given.
+    pub lowest_scope: Option<Scope>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     pub last_used_at: Option<Timestamp>,

@@ -11,6 +11,7 @@ pub struct Model {
     pub key_check: Vec<u8>,
     /// Counts changes of access; see `access::lease`.
     pub access_epoch: i64,
+    pub blob_folder: String,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

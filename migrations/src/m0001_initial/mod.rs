@@ -4,7 +4,7 @@ mod projects;
 mod records;
 
 use sea_orm_migration::prelude::*;
-use sea_orm_migration::schema::{big_integer, big_pk_auto, blob};
+use sea_orm_migration::schema::{big_integer, big_pk_auto, blob, text};
 
 pub struct Migration;
 
@@ -18,7 +18,7 @@ impl MigrationName for Migration {
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         let mut schema = Schema::default();
-        schema.table("instance").col(blob("key_check")).col(big_integer("access_epoch"));
+        schema.table("instance").col(blob("key_check")).col(big_integer("access_epoch")).col(text("blob_folder"));
         accounts::define(&mut schema);
         projects::define(&mut schema, manager.get_database_backend());
         credentials::define(&mut schema);

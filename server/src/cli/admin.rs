@@ -1,18 +1,19 @@
 //! Commands that work on the database directly.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use portcullis_core::access::{Access, Level, Projects, Scope, Tools};
 use portcullis_core::accounts::people::{self, Person};
 use portcullis_core::accounts::{self, NewUser};
 use portcullis_core::grants::{self, NewToken};
 use portcullis_core::net::Addresses;
-use portcullis_core::{Config, Core, Settings, SystemClock, operations};
+use portcullis_core::{Config, Core, KEY_FILE, Settings, SystemClock, backup, operations};
 
 use super::options::{DEFAULT_LISTEN, StorageOptions, local_url};
 
@@ -197,6 +198,33 @@ impl TokenCommand {
         };
         println!("{}", grants::create_token(&core, &user, new).await?.expose());
         Ok(core.close().await?)
+    }
+}
+
+#[derive(Args)]
+pub struct Archive {
+    /// The backup, a tar archive that holds the server's key
+    file: PathBuf,
+    #[command(flatten)]
+    storage: StorageOptions,
+}
+
+impl Archive {
+    pub async fn create(self) -> anyhow::Result<()> {
+        let core = open(self.storage.clone()).await?;
+        Box::pin(backup::create(&core, &self.storage.resolve()?, &self.file)).await?;
+        eprintln!("Wrote {}. It holds the server's key, so keep it private.", self.file.display());
+        Ok(core.close().await?)
+    }
+
+    pub async fn restore(self) -> anyhow::Result<()> {
+        let storage = self.storage.resolve()?;
+        Box::pin(backup::restore(&storage, &self.file)).await?;
+        eprintln!("Restored {}.", self.file.display());
+        if storage.secret_key.is_none() {
+            eprintln!("Its key, which every replica needs, is in {}.", storage.data_dir.join(KEY_FILE).display());
+        }
+        Ok(())
     }
 }
 

@@ -1,15 +1,14 @@
 //! The `portcullis` command.
 
 mod admin;
+mod logging;
 mod options;
 mod serve;
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 
 use crate::remote;
 
@@ -35,6 +34,10 @@ enum Command {
     /// Manage personal tokens, whether or not the server is running.
     #[command(subcommand)]
     Token(admin::TokenCommand),
+    /// Write the database, objects and key of an embedded install to a file, even while it runs.
+    Backup(admin::Archive),
+    /// Fill an install that has no user yet from a backup. It may use PostgreSQL and S3.
+    Restore(admin::Archive),
     /// Sign in to a Portcullis server, for `portcullis stdio`.
     Login {
         /// The server's address, or its MCP URL.
@@ -60,17 +63,11 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Cli { command, serve } = parse();
-    let filter =
-        EnvFilter::try_from_env("PORTCULLIS_LOG").unwrap_or_else(|_| "warn,portcullis=info".into());
-    // rmcp logs whole messages and URLs, which may hold secrets.
-    let filter = filter.add_directive("rmcp=off".parse().unwrap_or_default());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
-
     let command = command.unwrap_or(Command::Serve(Box::new(serve)));
+    match &command {
+        Command::Serve(serve) => serve.logs.install(),
+        _ => logging::LogOptions::default().install(),
+    }
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(command));
         // A read of standard input would otherwise hold up the exit.
@@ -91,6 +88,8 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Serve(serve) => serve.run().await,
         Command::User(command) => command.run().await,
         Command::Token(command) => command.run().await,
+        Command::Backup(archive) => archive.create().await,
+        Command::Restore(archive) => archive.restore().await,
         Command::Login { url } => remote::login(&url).await,
         Command::Logout => remote::logout().await,
         Command::Stdio { allow } => remote::stdio(&allow).await,

@@ -86,6 +86,9 @@ pub struct AddressOptions {
     /// Address and port to listen on
     #[arg(long, env = "PORTCULLIS_LISTEN", value_name = "ADDRESS", default_value = DEFAULT_LISTEN)]
     pub listen: String,
+    /// Address and port for Prometheus metrics, which need no sign-in [default: none]
+    #[arg(long, env = "PORTCULLIS_METRICS_LISTEN", value_name = "ADDRESS")]
+    pub metrics_listen: Option<String>,
     /// The dashboard's origin and the OAuth issuer [default: http://localhost:PORT]
     #[arg(long, env = "PORTCULLIS_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<String>,

@@ -9,6 +9,7 @@ use portcullis_core::servers::{Health, Supervisor};
 use portcullis_core::{Config, Core, SystemClock, accounts};
 use tokio::net::TcpListener;
 
+use super::logging::LogOptions;
 use super::options::{AddressOptions, BehaviourOptions, ServerOptions, StorageOptions};
 use crate::http::{self, Origins};
 use crate::upstream::Upstreams;
@@ -25,13 +26,20 @@ pub struct Serve {
     storage: StorageOptions,
     #[command(flatten)]
     behaviour: BehaviourOptions,
+    #[command(flatten)]
+    pub logs: LogOptions,
 }
 
 impl Serve {
     pub async fn run(self) -> anyhow::Result<()> {
         let stop = stop_signal()?;
         let origins = Origins::new(&self.addresses.allowed_origins).map_err(anyhow::Error::msg)?;
-        let listener = bind(self.addresses.listen.trim()).await?;
+        let listener = bind(&self.addresses.listen, "--listen or PORTCULLIS_LISTEN").await?;
+        if let Some(listen) = &self.addresses.metrics_listen {
+            let listener = bind(listen, "--metrics-listen or PORTCULLIS_METRICS_LISTEN").await?;
+            println!("Metrics are at http://{}/metrics", listener.local_addr()?);
+            crate::metrics::serve(listener)?;
+        }
         let bound = listener.local_addr()?;
         let addresses = self.addresses.resolve(&bound.to_string())?;
         let settings = self.behaviour.resolve(&addresses, self.addresses.trusted_proxies)?;
@@ -70,7 +78,8 @@ impl Serve {
     }
 }
 
-async fn bind(listen: &str) -> anyhow::Result<TcpListener> {
+async fn bind(listen: &str, setting: &str) -> anyhow::Result<TcpListener> {
+    let listen = listen.trim();
     let address =
         listen.parse::<u16>().map_or_else(|_| listen.into(), |port| format!("127.0.0.1:{port}"));
     TcpListener::bind(&address).await.map_err(|cause| {
@@ -79,7 +88,7 @@ async fn bind(listen: &str) -> anyhow::Result<TcpListener> {
             ErrorKind::PermissionDenied => "Choose a port above 1023",
             _ => "Give an address of this machine and a port, such as 127.0.0.1:3000,",
         };
-        anyhow!("cannot listen on {address}: {cause}. {cure} with --listen or PORTCULLIS_LISTEN")
+        anyhow!("cannot listen on {address}: {cause}. {cure} with {setting}")
     })
 }
 

@@ -25,9 +25,15 @@ impl Rejection {
         Self { status, headers: HeaderMap::new(), message: message.into() }
     }
 
-    pub fn of(core: &Core, error: &Error) -> Self {
+    /// For an error that needs no challenge.
+    pub fn plain(error: &Error) -> Self {
         let mut rejection = Self::new(status_of(error), error.to_string());
         rejection.headers.extend(error.retry_after().map(|seconds| (RETRY_AFTER, seconds.into())));
+        rejection
+    }
+
+    pub fn of(core: &Core, error: &Error) -> Self {
+        let rejection = Self::plain(error);
         match error {
             Error::Unauthenticated => {
                 rejection.challenge(core, r#"error="invalid_token", scope="read write""#)

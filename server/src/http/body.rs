@@ -2,30 +2,29 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, BodyDataStream};
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use portcullis_core::{Error, Result};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use portcullis_core::access::{FREE_BYTES, Room};
+use portcullis_core::{Core, Error, Result, UserId};
 
 use super::bearer::Rejection;
 
 /// Room for a 25 MiB object in base64, or as text in which every character is escaped to three times its size.
-const MAX_JSON_BYTES: usize = 80 << 20;
-const LARGE_BYTES: usize = 1 << 20;
-/// How many bodies of more than [`LARGE_BYTES`] are in memory at once. Others wait.
-static LARGE_BODIES: Semaphore = Semaphore::const_new(4);
+const MAX_JSON_BYTES: u64 = 80 << 20;
+/// How long a JSON body may take in all.
+const JSON_TIME_LIMIT: Duration = Duration::from_mins(5);
 /// How long a body may pause.
 pub const STALL_LIMIT: Duration = Duration::from_mins(1);
 const LINGER: Duration = Duration::from_secs(5);
 
 pub struct JsonText {
     text: String,
-    _room: Option<SemaphorePermit<'static>>,
+    _room: Option<Room>,
 }
 
 impl JsonText {
@@ -35,35 +34,30 @@ impl JsonText {
     }
 }
 
-pub async fn read_json(headers: &HeaderMap, body: Body) -> Result<JsonText, Rejection> {
+pub async fn read_json(core: &Core, user: UserId, headers: &HeaderMap, mut chunks: Chunks) -> Result<JsonText, Rejection> {
     let too_large = || {
-        Rejection::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20),
-        )
+        let limit = format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20);
+        Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, limit)
     };
-    let mut chunks = Chunks::new(headers, body);
-    if announced_size(headers).is_some_and(|size| size > MAX_JSON_BYTES as u64) {
+    let expected = announced_size(headers).unwrap_or(MAX_JSON_BYTES);
+    if expected > MAX_JSON_BYTES {
         return Err(too_large());
     }
-    let (mut bytes, mut room) = (Vec::new(), None);
-    while let Some(chunk) = chunks
-        .try_next()
-        .await
-        .map_err(|error| Rejection::new(StatusCode::BAD_REQUEST, error.to_string()))?
-    {
+    let (mut bytes, mut room, begun) = (Vec::new(), None, Instant::now());
+    while let Some(chunk) = chunks.try_next().await.map_err(|error| Rejection::plain(&error))? {
         if !is_json(headers) && !chunk.is_empty() {
-            return Err(Rejection::new(
-                StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                "The body must be JSON, sent with \"Content-Type: application/json\".",
-            ));
+            let advice = "The body must be JSON, sent with \"Content-Type: application/json\".";
+            return Err(Rejection::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
         }
-        let size = bytes.len() + chunk.len();
+        let size = (bytes.len() + chunk.len()) as u64;
         if size > MAX_JSON_BYTES {
             return Err(too_large());
         }
-        if size > LARGE_BYTES && room.is_none() {
-            room = LARGE_BODIES.acquire().await.ok();
+        if !bytes.is_empty() && begun.elapsed() > JSON_TIME_LIMIT {
+            return Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive."));
+        }
+        if size > FREE_BYTES && room.is_none() {
+            room = Some(core.reserve_memory(user, expected).await.map_err(|error| Rejection::plain(&error))?);
         }
         bytes.extend_from_slice(&chunk);
     }

@@ -18,6 +18,7 @@ use tower::ServiceExt;
 use tower_http::timeout::TimeoutBody;
 
 use super::body::STALL_LIMIT;
+use super::observe::observed;
 
 const MAX_CONNECTIONS: usize = 10_000;
 /// Covers idle time too, so it outlasts the 60 seconds for which proxies reuse a connection.
@@ -44,7 +45,8 @@ pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<
         let router = router.clone();
         let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo::<SocketAddr>(peer));
-            router.clone().oneshot(request.map(|body| TimeoutBody::new(STALL_LIMIT, body)))
+            let router = router.clone();
+observed(request.map(|body| TimeoutBody::new(STALL_LIMIT, body)), |request| router.oneshot(request))
         });
         let connection = open.watch(http.serve_connection(TokioIo::new(stream), service));
         tokio::spawn(async move {

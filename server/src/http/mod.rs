@@ -4,6 +4,7 @@ pub(crate) mod bearer;
 pub(crate) mod body;
 pub(crate) mod hosts;
 mod listen;
+mod observe;
 
 use std::sync::Arc;
 use std::time::Duration;

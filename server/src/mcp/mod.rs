@@ -14,11 +14,11 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::ALLOW;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use portcullis_core::Core;
-use portcullis_core::access::Caller;
 
 pub use origins::Origins;
 pub use revision::LATEST_LEGACY;
@@ -26,7 +26,8 @@ pub use revision::LATEST_LEGACY;
 use self::answer::{Failure, Reply};
 use self::envelope::{Body, Message};
 use crate::http::bearer::{self, Rejection};
-use crate::http::{self, body};
+use crate::http;
+use crate::http::body::{self, Chunks};
 use crate::upstream::Upstreams;
 
 struct Endpoint {
@@ -52,6 +53,7 @@ async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
 impl Endpoint {
     async fn respond(&self, request: Request) -> Result<Response, Failure> {
         let (request, body) = request.into_parts();
+        let chunks = Chunks::new(&request.headers, body);
         self.origins.check(&self.core, &request.headers)?;
         let caller = bearer::authenticate(&self.core, &request).await?;
         if request.method != Method::POST {
@@ -62,52 +64,36 @@ impl Endpoint {
             rejection.headers.insert(ALLOW, HeaderValue::from_static("POST"));
             return Err(rejection.into());
         }
-        let text = body::read_json(&request.headers, body).await?;
+        let text = body::read_json(&self.core, caller.user_id, &request.headers, chunks).await?;
         let reply = match envelope::split(text.as_str())? {
-            Body::Single(message) => self
-                .answer(&caller, &request.headers, message, false)
-                .await
-                .map(IntoResponse::into_response),
-            Body::Batch(messages) => {
-                Box::pin(self.answer_batch(&caller, &request.headers, messages)).await?
-            }
+            Body::Single(message) => self.answer(&request, message, false).await.map(IntoResponse::into_response),
+            Body::Batch(messages) => Box::pin(self.answer_batch(&request, messages)).await?,
         };
         Ok(reply.unwrap_or_else(|| StatusCode::ACCEPTED.into_response()))
     }
 
-    async fn answer_batch(
-        &self,
-        caller: &Arc<Caller>,
-        headers: &HeaderMap,
-        messages: Vec<&str>,
-    ) -> Result<Option<Response>, Failure> {
-        revision::check_batches_allowed(headers)?;
+    async fn answer_batch(&self, http: &Parts, messages: Vec<&str>) -> Result<Option<Response>, Failure> {
+        revision::check_batches_allowed(&http.headers)?;
         let mut replies = Vec::new();
         for message in messages {
-            replies
-                .extend(self.answer(caller, headers, message, true).await.map(|reply| reply.json));
+            replies.extend(self.answer(http, message, true).await.map(|reply| reply.json));
         }
-        Ok((!replies.is_empty())
-            .then(|| http::json(StatusCode::OK, format!("[{}]", replies.join(",")))))
+        Ok((!replies.is_empty()).then(|| http::json(StatusCode::OK, format!("[{}]", replies.join(",")))))
     }
 
     /// `None` for a message that needs no answer.
-    async fn answer(
-        &self,
-        caller: &Arc<Caller>,
-        headers: &HeaderMap,
-        message: &str,
-        is_in_batch: bool,
-    ) -> Option<Reply> {
+    async fn answer(&self, http: &Parts, message: &str, is_in_batch: bool) -> Option<Reply> {
         let request = match envelope::parse(message) {
             Message::Request(request) => request,
             Message::NeedsNoAnswer => return None,
             Message::Invalid(id, failure) => return Some(Reply::failure(id, failure)),
         };
         let outcome = async {
+            // Again, because a caller can hold back its body until after a revocation.
+            let caller = &bearer::authenticate(&self.core, http).await?;
             self.core.charge(caller).map_err(|error| Rejection::of(&self.core, &error))?;
             let params = request.params();
-            let era = revision::era(headers, &request.method, params.as_ref().ok())?;
+            let era = revision::era(&http.headers, &request.method, params.as_ref().ok())?;
             if is_in_batch && (request.method == "initialize" || era.is_modern()) {
                 return Err(Failure::invalid_request("This request cannot be part of a batch."));
             }

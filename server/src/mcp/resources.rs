@@ -105,7 +105,10 @@ pub async fn read(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, 
 
 /// A long object comes in pieces, each followed by a note with the address of the next.
 fn contents(uri: &str, piece: Piece) -> Vec<Value> {
-    let mut content = json!({ "uri": uri, "mimeType": piece.content_type });
+    // Part of an image is no image.
+    let is_fragment = piece.text.is_none() && (piece.offset > 0 || piece.next_offset.is_some());
+    let media_type = if is_fragment { "application/octet-stream" } else { &piece.content_type };
+    let mut content = json!({ "uri": uri, "mimeType": media_type });
     match piece.text {
         Some(text) => content["text"] = text.into(),
         None => content["blob"] = piece.content_base64.into(),

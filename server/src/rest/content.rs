@@ -44,9 +44,9 @@ pub async fn upload(
     request: Request,
 ) -> Result<(StatusCode, Json<Object>), Problem> {
     let (mut request, body) = request.into_parts();
+    let chunks = Chunks::new(&request.headers, body);
     let (call, texts) = admit(core, &mut request, PATH).await?;
     let size = announced_size(&request.headers);
-    let chunks = Chunks::new(&request.headers, body);
     // The second type is what curl sends when it is told none.
     let stated = request
         .headers

@@ -52,7 +52,7 @@ async fn the_list_differs_from_the_hosted_one_by_the_upload_tool_alone() {
     assert_eq!(local_upload["name"], "store_upload_file");
     assert_eq!(local_upload["outputSchema"], hosted_upload["outputSchema"]);
     let arguments = local_upload["inputSchema"]["properties"].as_object().unwrap().keys();
-    assert_eq!(Vec::from_iter(arguments), ["project", "path", "slug", "title", "overwrite"]);
+    assert_eq!(arguments.collect::<Vec<_>>(), ["project", "path", "slug", "title", "overwrite"]);
 }
 
 #[tokio::test]
