@@ -12,7 +12,7 @@ import { type Runner, loading, median } from "../support/race.ts";
 import { atMost, printMegabytes, under } from "../support/report.ts";
 import { origin } from "../support/requests.ts";
 import { echoThrough, startWithUpstream } from "./echo.ts";
-import { spreadLoad, startRmcpLike, whoamiLoad } from "./tools.ts";
+import { overManyTokens, startRmcpLike, whoamiLoad } from "./tools.ts";
 
 const GIB = 2 ** 30;
 const SOAK_BURST_SECONDS = 1;
@@ -55,7 +55,7 @@ export async function memory(): Promise<void> {
   using portcullis = await Portcullis.start();
   using rmcp = await startRmcpLike(portcullis);
   using sdk = await startTypeScriptSdk();
-  const own = await idleAndLoaded(portcullis.server, portcullis.recording("whoami", spreadLoad()));
+  const own = await idleAndLoaded(portcullis.server, overManyTokens(portcullis));
   const ofRmcp = await idleAndLoaded(rmcp, loading(rmcp, whoamiLoad(asPeerUser)));
   const ofSdk = await idleAndLoaded(sdk, emptyTool(sdk));
   printMegabytes("Memory, measured once", [
@@ -73,7 +73,7 @@ export async function memory(): Promise<void> {
 /** Short bursts of built-in and relayed calls, each of which ends by dropping its connections in mid-request. */
 export async function soak(): Promise<void> {
   using portcullis = await startWithUpstream();
-  const runners = [portcullis.recording("whoami", spreadLoad()), echoThrough(portcullis)];
+  const runners = [overManyTokens(portcullis), echoThrough(portcullis)];
   const samples: number[] = [];
   const end = performance.now() + options.soakMinutes * 60_000;
   while (performance.now() < end || samples.length < 4) {

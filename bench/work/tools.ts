@@ -1,25 +1,37 @@
 import assert from "node:assert/strict";
 import { asPeerUser, startRmcp } from "../peers/start.ts";
-import { admin, bearerToken } from "../seed/plan.ts";
+import { USERS, admin, bearerToken } from "../seed/plan.ts";
 import { Portcullis, asAdmin } from "../support/portcullis.ts";
 import type { Program } from "../support/program.ts";
-import { loading, race, warmed } from "../support/race.ts";
+import { type Runner, loading, race } from "../support/race.ts";
 import { atLeast, printComparisons, withinAQuarter } from "../support/report.ts";
 import { type Headers, bearer, callTool, listTools, result } from "../support/requests.ts";
-import type { Load } from "../support/wrk.ts";
-
-const SPREAD_TOKENS = 10_000;
+import { type Load, wrk } from "../support/wrk.ts";
 
 export function whoamiLoad(headers: Headers): Load {
   return { requests: [callTool(headers, "whoami")], expect: `"email":"${admin.email}"` };
 }
 
-/** One token of each user. Bearer kinds alternate, and eras alternate in pairs, so that all four mixes occur. */
-export function spreadLoad(): Load {
-  const requests = Array.from({ length: SPREAD_TOKENS }, (_, index) =>
+/** `whoami` with one token of each user, after an unmeasured pass through them all. */
+export function overManyTokens(portcullis: Portcullis): Runner {
+  // Bearer kinds alternate, and eras alternate in pairs, so that all four mixes occur.
+  const requests = Array.from({ length: USERS }, (_, index) =>
     callTool(bearer(bearerToken(index + 1)), "whoami", {}, index % 4 < 2 ? "legacy" : "modern"),
   );
-  return { requests, expect: '@example.com","name"' };
+  let answered = 0;
+  const goOn = portcullis.recording("whoami", async (seconds) => {
+    // wrk never sends the first request that it builds.
+    const next = (answered + USERS - 1) % USERS;
+    const load = { requests: [...requests.slice(next), ...requests.slice(0, next)], expect: '@example.com","name"' };
+    const tally = await wrk(portcullis.server, load, seconds);
+    assert(tally.answers > 0, "No call was answered.");
+    answered += tally.answers;
+    return tally;
+  });
+  return async (seconds) => {
+    while (answered < USERS) await goOn(1);
+    return goOn(seconds);
+  };
 }
 
 async function toolsOf(server: Program, headers: Headers): Promise<{ name: string }[]> {
@@ -63,7 +75,7 @@ export async function spread(): Promise<void> {
   using portcullis = await Portcullis.start();
   const last = portcullis.count("SELECT max(id) FROM activity");
   const rates = await race({
-    many: warmed(portcullis.recording("whoami", spreadLoad())),
+    many: overManyTokens(portcullis),
     one: portcullis.recording("whoami", whoamiLoad(asAdmin)),
   });
   const used = portcullis.count("SELECT count(DISTINCT grant_id) FROM activity WHERE id > ?", last);
