@@ -15,5 +15,6 @@ export default defineConfig({
     { name: "clients", testDir: "clients" },
     { name: "standards", testDir: "standards" },
     { name: "servers", testDir: "servers" },
+    { name: "production", testDir: "production", timeout: 600_000 },
   ],
 });

@@ -1,0 +1,92 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import { type Api, MiB, sha256, statusOf } from "./steps/api.ts";
+import { expect, test } from "./steps/fixtures.ts";
+import { Install } from "./steps/install.ts";
+import { Load } from "./steps/load.ts";
+import { connect } from "./steps/oauth.ts";
+
+/** Backs up a server that is being written to. `check` uses everything from before at another server. */
+async function backUpUnderWrites(install: Install, api: Api, page: Page) {
+  const { client, tokens } = await connect(api, page);
+  const revoked = await api.createKey();
+  await api.revokeKey(revoked);
+  const files = Object.entries({ empty: randomBytes(0), small: randomBytes(100), large: randomBytes(11 * MiB) });
+  for (const [slug, content] of files) await api.upload(slug, content);
+
+  const written = new Set<string>();
+  const overwrite = (slug: string) => async () => {
+    const content = randomBytes(50_000);
+    written.add(sha256(content));
+    await api.upload(slug, content);
+  };
+  const busy = ["busy/1", "busy/2", "busy/3"];
+  const load = new Load(...busy.map(overwrite));
+  await load.progress();
+  const file = join(install.folder, "backup.tar");
+  await install.command(["backup", file]);
+  expect(await load.stop()).toEqual([]);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  await install.kill();
+
+  async function check(target: Install): Promise<void> {
+    const restored = api.at(await target.serve("--listen", `127.0.0.1:${new URL(api.url).port}`));
+    for (const [slug, content] of files) expect(await restored.digest(slug)).toBe(sha256(content));
+    for (const slug of busy) expect(written).toContain(await restored.digest(slug));
+    expect(await statusOf(restored.as(revoked.token).whoami())).toBe(401);
+    await restored.as(tokens.access_token).whoami();
+    await restored.as((await client.refresh(restored, tokens)).access_token).upload("afterwards", "content");
+    await restored.as((await connect(restored, page)).tokens.access_token).whoami();
+    expect(Number((await restored.createKey()).keyId)).toBeGreaterThan(Number(revoked.keyId));
+  }
+  return { file, check };
+}
+
+test("a backup of a running server is restored into an empty folder", async ({ single: { api }, embedded, page }) => {
+  const { file, check } = await backUpUnderWrites(embedded, api, page);
+  await using target = new Install();
+  await target.command(["restore", file]);
+  await check(target);
+});
+
+test("a backup of a running server is restored into PostgreSQL and S3", async ({ single: { api }, embedded, shared, s3, page }) => {
+  const { file, check } = await backUpUnderWrites(embedded, api, page);
+  await expect(shared.command(["restore", file])).rejects.toThrow("is not this backup's key");
+  shared.env.PORTCULLIS_SECRET_KEY = readFileSync(join(embedded.dataDir, "secret.key"), "utf8").trim();
+  await shared.command(["restore", file]);
+  expect(s3.blobs()).toHaveLength(6);
+  await check(shared);
+});
+
+test("a damaged backup is refused, and the whole one can follow it", async ({ single: { api }, embedded }) => {
+  const content = randomBytes(MiB);
+  await api.upload("file", content);
+  const [file, damaged] = [join(embedded.folder, "backup.tar"), join(embedded.folder, "damaged.tar")];
+  await embedded.command(["backup", file]);
+  const whole = readFileSync(file);
+  const start = whole.indexOf(content);
+  const cuts = [0, 100, 2048, start >> 1, start - 512, start + 1000].map((length) => whole.subarray(0, length));
+
+  await using target = new Install();
+  for (const bytes of [...cuts, Buffer.from(whole).fill(0, start, start + 100)]) {
+    writeFileSync(damaged, bytes);
+    await expect.soft(target.command(["restore", damaged]), `${bytes.length} bytes`).rejects.toThrow("is not a whole Portcullis backup");
+  }
+  await target.command(["restore", file]);
+  expect(await api.at(await target.serve()).digest("file")).toBe(sha256(content));
+});
+
+test("nothing is written over a backup, or over an install with users", async ({ single: { api }, embedded }) => {
+  const file = join(embedded.folder, "backup.tar");
+  await embedded.command(["backup", file]);
+  await expect(embedded.command(["backup", file])).rejects.toThrow("exists already");
+
+  await using occupied = new Install();
+  const token = await occupied.addAdmin();
+  await expect(occupied.command(["restore", file])).rejects.toThrow("this install has users");
+  const untouched = api.at(await occupied.serve());
+  await untouched.as(token).whoami();
+  expect(await statusOf(untouched.whoami())).toBe(401);
+});

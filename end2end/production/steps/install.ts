@@ -1,0 +1,64 @@
+import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { admin, binary } from "../../support/portcullis.ts";
+import { Daemon } from "./daemon.ts";
+
+export type Settings = Record<string, string>;
+export type Server = Daemon & { url: string };
+
+/** Settings and data that outlive a process. Any number of servers may use them, in turn or at once. */
+export class Install {
+  readonly folder = mkdtempSync(join(tmpdir(), "portcullis-"));
+  readonly dataDir = join(this.folder, "data");
+  readonly env: Settings;
+  private readonly started: Daemon[] = [];
+
+  constructor(settings: Settings = {}) {
+    this.env = {
+      HOME: this.folder,
+      PORTCULLIS_DATA_DIR: this.dataDir,
+      PORTCULLIS_LISTEN: "127.0.0.1:0",
+      PORTCULLIS_RATE_LIMIT: "1000000",
+      ...settings,
+    };
+  }
+
+  async serve(...args: string[]): Promise<Server> {
+    const daemon = new Daemon(binary, ["serve", ...args], { env: this.env });
+    this.started.push(daemon);
+    const address = await daemon.printed(/listening on (\S+)\.\n/);
+    if (this.env.PORTCULLIS_PUBLIC_URL) return Object.assign(daemon, { url: `http://${address}` });
+    // Clients know this server by its port, so the next one takes the same.
+    this.env.PORTCULLIS_LISTEN = address;
+    return Object.assign(daemon, { url: await daemon.printed(/Dashboard +(\S+)\n/) });
+  }
+
+  async command(args: string[], input = ""): Promise<string> {
+    const running = promisify(execFile)(binary, args, { env: this.env });
+    running.child.stdin?.end(input);
+    return (await running).stdout.trim();
+  }
+
+  /** Returns a token of theirs that may do everything. */
+  async addAdmin(): Promise<string> {
+    await this.command(["user", "add", admin.email, "--admin", "--password-stdin"], admin.password);
+    return this.command(["token", "create", "--user", admin.email, "--name", "test", "--scope", "manage"]);
+  }
+
+  /** What all of its servers have printed. */
+  get output(): string {
+    return this.started.map((server) => server.output).join("\n");
+  }
+
+  async kill(): Promise<void> {
+    await Promise.all(this.started.map((server) => server.stop("SIGKILL")));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.kill();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
