@@ -6,8 +6,9 @@ use std::time::Duration;
 use portcullis_migrations::{Migrator, MigratorTrait};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DatabaseTransaction, DbBackend,
-    DbErr, SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait,
+    ColumnTrait, Condition, ConnectOptions, ConnectionTrait, Database, DatabaseConnection,
+    DatabaseTransaction, DbBackend, DbErr, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
+    QueryTrait, SqliteTransactionMode, Statement, TransactionOptions, TransactionTrait,
 };
 
 /// A busy database is waited out: clients drop their tokens when a refresh fails.
@@ -41,7 +42,10 @@ impl Db {
         let known = Migrator::migrations();
         let applied = Migrator::get_migration_models(&txn).await?;
         if applied.iter().any(|applied| known.iter().all(|known| known.name() != applied.version)) {
-            return Err(DbErr::Migration("it was written by a newer version of Portcullis, and has been left as it is".into()));
+            return Err(DbErr::Migration(
+                "it was written by a newer version of Portcullis, and has been left as it is"
+                    .into(),
+            ));
         }
         Migrator::up(&txn, None).await?;
         txn.commit().await
@@ -91,7 +95,12 @@ pub async fn take_turns(txn: &Txn, subject: &str) -> Result<(), DbErr> {
 }
 
 /// Deletes all but the newest `count` of the matching rows.
-pub async fn keep_newest<E: EntityTrait>(txn: &Txn, rows: impl Into<Condition>, id: E::Column, count: u64) -> Result<(), DbErr> {
+pub async fn keep_newest<E: EntityTrait>(
+    txn: &Txn,
+    rows: impl Into<Condition>,
+    id: E::Column,
+    count: u64,
+) -> Result<(), DbErr> {
     let newest_first = E::find().filter(rows.into()).order_by_desc(id).select_only().column(id);
     let surplus = newest_first.offset(count).limit(i64::MAX.unsigned_abs()).into_query();
     E::delete_many().filter(id.in_subquery(surplus)).exec(txn).await.map(drop)
@@ -104,6 +113,10 @@ async fn pool(url: &str, size: u32) -> Result<DatabaseConnection, DbErr> {
         .acquire_timeout(PATIENCE)
         .test_before_acquire(false)
         .sqlx_logging(false);
+    if !url.starts_with("sqlite:") {
+        // A restart of PostgreSQL leaves dead connections in the pool.
+        options.test_before_acquire_if_idle_for(Duration::from_secs(1));
+    }
     options.map_sqlx_sqlite_opts(|sqlite| {
         sqlite
             .create_if_missing(true)

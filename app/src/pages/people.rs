@@ -116,9 +116,17 @@ fn person_row(person: Person, viewer: UserId) -> AnyView {
         }
         .into_any()
     };
+    let reset = |consequence: &'static str| {
+        let (action, subject) = (once(&format!("{PATH}/{id}/reset")), email.clone());
+        view! { <Confirm label="Reset password" wording=("Reset the password of", "") harmless=true action subject consequence /> }
+    };
     let actions = if is_suspended {
         let consequence = "They can sign in again. Their earlier tokens and apps stay cut off.";
-        button("Restore", "restore", ("Restore", ""), consequence)
+        view! {
+            {reset("For an account that was broken into. Using the link lifts the suspension, and removes their passkeys and single sign-on.")}
+            {button("Restore", "restore", ("Restore", ""), consequence)}
+        }
+        .into_any()
     } else {
         let role = if is_admin {
             button(
@@ -136,10 +144,7 @@ fn person_row(person: Person, viewer: UserId) -> AnyView {
             )
         };
         view! {
-            {(id != viewer).then(|| view! {
-                <Confirm label="Reset password" wording=("Reset the password of", "") harmless=true action=once(&format!("{PATH}/{id}/reset")) subject=email.clone()
-                    consequence="You get a link with which they choose a new password. Nothing changes until it is used." />
-            })}
+            {(id != viewer).then(|| reset("You get a link with which they choose a new password. Nothing changes until it is used."))}
             {role}
             {button("Suspend", "suspend", ("Suspend", ""), "All of their browsers, tokens, connected apps and public links are cut off at once. Their files stay.")}
         }

@@ -21,12 +21,15 @@ const SHOWN: [&str; 8] = [
     "image/avif",
 ];
 
+/// Parts of the media types of scripts and stylesheets.
+const LOADABLE: [&str; 5] = ["javascript", "ecmascript", "jscript", "livescript", "text/css"];
+
 pub fn send(download: Download) -> Response {
     let essence = download.content_type.split(';').next().unwrap_or_default();
     let disposition = if SHOWN.contains(&essence) { "inline" } else { "attachment" };
     let file_name =
         utf8_percent_encode(download.slug.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
-    let content_type = if essence.contains("script") || essence == "text/css" {
+    let content_type = if LOADABLE.iter().any(|kind| essence.contains(kind)) {
         // Under their own types, a page of this origin could load these.
         "text/plain; charset=utf-8".into()
     } else if download.is_text && !download.content_type.contains("charset") {

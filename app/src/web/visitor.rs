@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use axum::Extension;
+use axum::body::to_bytes;
 use axum::extract::rejection::ExtensionRejection;
 use axum::extract::{FromRequestParts, Request, State};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
 use axum::http::uri::PathAndQuery;
 use axum::http::{Method, Uri};
@@ -91,6 +93,17 @@ pub async fn require(
     mut request: Request,
     next: Next,
 ) -> Reply {
+    // A form is read first: otherwise it could be held back, and sent after its user was suspended.
+    if request
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_none_or(|kind| !kind.as_bytes().starts_with(b"multipart/"))
+    {
+        let form = to_bytes(std::mem::take(request.body_mut()), super::FORM_LIMIT).await;
+        *request.body_mut() = form
+            .map_err(|_| Error::TooLarge("The form is too large, or was cut short.".into()))?
+            .into();
+    }
     let Some(visitor) = Visitor::find(&core, &session).await? else {
         return Ok(sign_in_address((request.method() == Method::GET).then(|| request.uri()))
             .into_response());

@@ -46,15 +46,18 @@ pub async fn authenticate(core: &Core, token: &str, accept: Accept) -> Result<Ar
     } else {
         Kind::Personal
     };
-    kind.body(token).ok_or(Error::Unauthenticated)?;
-
     let hash = Sha256::digest(token).into();
+    let cached = core.callers.0.get(&hash);
+    // The checksum spares the database a query, and a token in the cache has passed it before.
+    if !kind.has_prefix(token) || (cached.is_none() && kind.body(token).is_none()) {
+        return Err(Error::Unauthenticated);
+    }
     let epoch = core.lease.epoch(&core.db).await?;
     let now = core.now();
     let is_current = |entry: &Arc<Entry>| {
         entry.epoch == epoch && entry.expires_at.is_none_or(|expiry| now < expiry)
     };
-    let entry = if let Some(entry) = core.callers.0.get(&hash).filter(is_current) {
+    let entry = if let Some(entry) = cached.filter(is_current) {
         entry
     } else {
         let entry =

@@ -37,11 +37,20 @@ impl Core {
         let Budget { total, per_user } = &self.budget;
         let mebibytes = u32::try_from(bytes.div_ceil(MIB)).unwrap_or(u32::MAX).min(PER_USER_MIB);
         let new = || Arc::new(Semaphore::new(PER_USER_MIB as usize));
-        let own = per_user.lock().unwrap_or_else(PoisonError::into_inner).entry(user).or_insert_with(new).clone();
+        let own = per_user
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(user)
+            .or_insert_with(new)
+            .clone();
         let both = async {
             let own = own.acquire_many_owned(mebibytes).await.ok()?;
             Some(Room { _permits: [own, total.clone().acquire_many_owned(mebibytes).await.ok()?] })
         };
-        Box::pin(tokio::time::timeout(PATIENCE, both)).await.ok().flatten().ok_or(Error::RateLimited(PATIENCE))
+        Box::pin(tokio::time::timeout(PATIENCE, both))
+            .await
+            .ok()
+            .flatten()
+            .ok_or(Error::RateLimited(PATIENCE))
     }
 }

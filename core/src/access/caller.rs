@@ -112,9 +112,15 @@ impl Caller {
     }
 
     /// As things stand now: the holder of `grant`, or without one the user in person.
-    pub(crate) async fn of(core: &Core, user: UserId, grant: Option<GrantId>) -> Result<Option<Self>> {
+    pub(crate) async fn of(
+        core: &Core,
+        user: UserId,
+        grant: Option<GrantId>,
+    ) -> Result<Option<Self>> {
         let Some(id) = grant else { return Self::of_user(core, user).await };
-        let Some(grant) = grant::Entity::find_by_id(id).one(&*core.db).await? else { return Ok(None) };
+        let Some(grant) = grant::Entity::find_by_id(id).one(&*core.db).await? else {
+            return Ok(None);
+        };
         Self::of_grant(core, grant).await
     }
 

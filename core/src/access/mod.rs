@@ -10,10 +10,10 @@ mod value;
 
 pub(crate) use authenticate::CallerCache;
 pub use authenticate::{Accept, authenticate};
+pub(crate) use budget::Budget;
+pub use budget::{FREE_BYTES, Room};
 pub use caller::{Caller, Credential, HOME_ALIAS, Reach};
 pub(crate) use lease::{AccessChange, Lease};
 pub(crate) use limits::Limits;
-pub(crate) use budget::Budget;
-pub use budget::{FREE_BYTES, Room};
 pub use scope::{Level, Role, Scope};
 pub use value::{Access, Projects, Tools};

@@ -8,9 +8,8 @@ use sea_orm::{
     Set,
 };
 
-use super::methods::store_password;
 use super::users::{canonical_email, insert_user};
-use super::{User, find_row_by_email, password, throttle};
+use super::{User, find_row_by_email, password, people};
 use crate::access::AccessChange;
 use crate::activity::{EventKind, record_event};
 use crate::secret::{self, Kind};
@@ -58,11 +57,8 @@ pub async fn issue_reset(core: &Core, admin: &User, person: UserId) -> Result<Is
     if person == admin.id {
         return Err(Error::forbidden("Change your own password on your Account page."));
     }
-    let row = user::Entity::find_by_id(person)
-        .one(&*core.db)
-        .await?
-        .filter(|row| row.suspended_at.is_none());
-    let row = row.ok_or_else(|| Error::not_found("There is no such active user."))?;
+    let row = user::Entity::find_by_id(person).one(&*core.db).await?;
+    let row = row.ok_or_else(|| Error::not_found("There is no such user."))?;
     issue(core, admin, row.email, false, Some(person)).await
 }
 
@@ -134,8 +130,7 @@ pub async fn accept(core: &Core, token: &str, name: &str, new_password: &str) ->
     let change = AccessChange::begin(core).await?;
     let link = find(core, &*change, token).await?;
     let user = if let Some(user) = link.user_id {
-        store_password(core, &change, user, Some(hash), None).await?;
-        throttle::forgive(core, &change, &link.email).await?;
+        people::reset_password(core, &change, user, hash).await?;
         user
     } else {
         insert_user(core, &change, &link.email, name, Some(hash), link.is_admin).await?

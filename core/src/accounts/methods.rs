@@ -68,6 +68,8 @@ async fn load(core: &Core, db: &impl ConnectionTrait, user: UserId) -> Result<Me
     });
     let passkeys = passkey::Entity::find()
         .filter(passkey::Column::UserId.eq(user))
+        // One made under an earlier public URL is no way in.
+        .filter(passkey::Column::Site.eq(core.addresses.dashboard_host()))
         .order_by_asc(passkey::Column::Id)
         .all(db)
         .await?;

@@ -80,6 +80,7 @@ pub async fn finish_registration(
         user_id: Set(user.id),
         credential_id: Set(key.cred_id().clone()),
         name: Set(name.clone()),
+        site: Set(core.addresses.dashboard_host().into()),
         credential: Set(serde_json::to_value(&key).map_err(Error::fault)?),
         created_at: Set(core.now()),
         ..Default::default()

@@ -9,9 +9,10 @@ use super::methods::store_password;
 use super::{User, find_row_by_email, password, sessions, throttle};
 use crate::access::AccessChange;
 use crate::activity::{EventKind, record_event};
+use crate::db::Txn;
 use crate::grants::{self, Ending};
 use crate::tables::user::{self, Column};
-use crate::tables::{authorization, grant, invitation, share};
+use crate::tables::{authorization, grant, identity, invitation, passkey, share};
 use crate::text::quoted;
 use crate::{Core, Error, Result, Timestamp, UserId, paging};
 
@@ -110,7 +111,7 @@ pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> 
     change.commit().await
 }
 
-/// For good: an account may be suspended because it was broken into, and restoring it must not let the intruder back in.
+/// For good: an account may be suspended because it was broken into, and what the intruder held must not come back with it.
 async fn cut_off(core: &Core, change: &AccessChange, person: UserId) -> Result<()> {
     let txn = &**change;
     sessions::end_all(txn, person, None).await?;
@@ -138,16 +139,13 @@ pub async fn recover(core: &Core, email: &str, new_password: &str, make_admin: b
             quoted(email)
         ))
     })?;
-    let (id, is_admin) = (row.id, row.is_admin || make_admin);
-    throttle::forgive(core, &change, &row.email).await?;
-    user::ActiveModel {
-        is_admin: Set(is_admin),
-        suspended_at: Set(None),
-        ..row.into_active_model()
+    let id = row.id;
+    if make_admin {
+        user::ActiveModel { is_admin: Set(true), ..row.into_active_model() }
+            .update(&*change)
+            .await?;
     }
-    .update(&*change)
-    .await?;
-    store_password(core, &change, id, Some(hash), None).await?;
+    reset_password(core, &change, id, hash).await?;
     record_event(
         core,
         &change,
@@ -157,4 +155,29 @@ pub async fn recover(core: &Core, email: &str, new_password: &str, make_admin: b
     )
     .await?;
     change.commit().await
+}
+
+/// A suspended account starts over with this password alone, since an intruder may have added the other methods.
+pub(super) async fn reset_password(
+    core: &Core,
+    txn: &Txn,
+    person: UserId,
+    hash: String,
+) -> Result<()> {
+    let row = user::Entity::find_by_id(person)
+        .one(txn)
+        .await?
+        .ok_or_else(|| Error::not_found("There is no such user."))?;
+    throttle::forgive(core, txn, &row.email).await?;
+    if row.suspended_at.is_some() {
+        passkey::Entity::delete_many().filter(passkey::Column::UserId.eq(person)).exec(txn).await?;
+        identity::Entity::delete_many()
+            .filter(identity::Column::UserId.eq(person))
+            .exec(txn)
+            .await?;
+        user::ActiveModel { suspended_at: Set(None), ..row.into_active_model() }
+            .update(txn)
+            .await?;
+    }
+    store_password(core, txn, person, Some(hash), None).await
 }

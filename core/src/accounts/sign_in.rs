@@ -23,6 +23,17 @@ pub struct SignedIn {
     pub user_id: UserId,
     /// Gives this browser a throttle of its own, which a stranger at its address cannot use up.
     pub device_mark: String,
+    password_hash: Option<String>,
+}
+
+impl SignedIn {
+    /// To be asked once the session is stored: a reset or suspension since the check could not end it.
+    pub async fn still_holds(&self, core: &Core) -> Result<bool> {
+        let row = user::Entity::find_by_id(self.user_id).one(&*core.db).await?;
+        Ok(row.is_some_and(|row| {
+            row.password_hash == self.password_hash && row.suspended_at.is_none()
+        }))
+    }
 }
 
 pub async fn sign_in(core: &Core, attempt: SignIn<'_>) -> Result<SignedIn> {
@@ -54,7 +65,11 @@ pub async fn sign_in(core: &Core, attempt: SignIn<'_>) -> Result<SignedIn> {
 
     let device = known_device.map_or_else(secret::random_text::<20>, String::from);
     let signature = core.key.sign(DEVICE_PURPOSE, &[email.as_bytes(), device.as_bytes()]);
-    Ok(SignedIn { user_id: user.id, device_mark: format!("{device}.{signature}") })
+    Ok(SignedIn {
+        user_id: user.id,
+        device_mark: format!("{device}.{signature}"),
+        password_hash: user.password_hash,
+    })
 }
 
 /// The last step of every way to sign in.

@@ -1,7 +1,8 @@
 //! Security events, which commit together with the change that they describe.
 
-use sea_orm::{ActiveEnum, 
-    ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, QueryFilter, QueryOrder, QuerySelect, Set,
+use sea_orm::{
+    ActiveEnum, ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, QueryFilter, QueryOrder,
+    QuerySelect, Set,
 };
 
 use crate::accounts::User;

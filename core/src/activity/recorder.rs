@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, DbErr, EntityTrait, QueryFilter, Set};
+use sea_orm::sea_query::{InsertStatement, Query};
+use sea_orm::{ColumnTrait, ConnectionTrait, DbErr, EntityTrait, ModelTrait, QueryFilter, Set};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Outcome;
@@ -67,7 +68,10 @@ impl Recorder {
             return Ok(Slot(room));
         }
         let room = Box::pin(tokio::time::timeout(ROOM_PATIENCE, self.queue.reserve())).await;
-        room.ok().and_then(Result::ok).map(Slot).ok_or_else(|| Error::fault("calls cannot be recorded"))
+        room.ok()
+            .and_then(Result::ok)
+            .map(Slot)
+            .ok_or_else(|| Error::fault("calls cannot be recorded"))
     }
 
     pub async fn note_use(&self, grant: GrantId, at: Timestamp) -> Result<()> {
@@ -121,7 +125,8 @@ impl Batch {
         }
         for outcome in Outcome::ALL {
             let calls = self.calls.iter().filter(|call| call.outcome == outcome).count();
-            metrics::counter!("portcullis_tool_calls_total", "outcome" => outcome.to_string()).increment(calls as u64);
+            metrics::counter!("portcullis_tool_calls_total", "outcome" => outcome.to_string())
+                .increment(calls as u64);
         }
         if let Err(cause) = self.attempts.write(db).await {
             tracing::warn!("cannot write connection attempts: {cause}");
@@ -137,10 +142,7 @@ impl Batch {
         }
         let txn = db.begin().await?;
         for calls in self.calls.chunks(ROWS_PER_STATEMENT) {
-            let rows = calls
-                .iter()
-                .map(|call| activity::ActiveModel { id: sea_orm::NotSet, ..call.clone().into() });
-            activity::Entity::insert_many(rows).exec_without_returning(&txn).await?;
+            txn.execute(&insertion(calls)).await?;
         }
         for (grant, at) in &self.uses {
             let used = grant::ActiveModel { last_used_at: Set(Some(*at)), ..Default::default() };
@@ -152,4 +154,12 @@ impl Batch {
         }
         txn.commit().await
     }
+}
+
+/// Built directly, without an active model for each row, because every call pays for this.
+fn insertion(calls: &[activity::Model]) -> InsertStatement {
+    use activity::Column::{At, GrantId, Micros, Outcome, ProjectId, Tool, UserId};
+    let columns = [At, UserId, GrantId, ProjectId, Tool, Outcome, Micros];
+    let rows = calls.iter().map(|call| columns.map(|column| call.get(column).into()));
+    Query::insert().into_table(activity::Entity).columns(columns).values_from_panic(rows).take()
 }

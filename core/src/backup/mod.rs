@@ -26,17 +26,28 @@ pub async fn create(core: &Core, storage: &Storage, file: &Path) -> anyhow::Resu
     );
     ensure!(!file.exists(), "{} exists already. Choose another name", file.display());
     let folder = std::path::absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
-    let output = tempfile::NamedTempFile::new_in(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
+    let output = tempfile::NamedTempFile::new_in(&folder)
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
     let staging = tempfile::Builder::new().prefix("backup-").tempdir_in(&storage.data_dir)?;
 
     // A blob is deleted only after its row is. So while writers wait, every row's blob is there to be linked.
     let writers_wait = core.db.begin().await?;
     let snapshot = TransactionTrait::begin(&*core.db).await?;
-    ensure!(user::Entity::find().one(&snapshot).await?.is_some(), "there is no user in {}, so nothing to back up. Check PORTCULLIS_DATA_DIR", storage.data_dir.display());
-    let blobs: Vec<String> = object::Entity::find().select_only().column(object::Column::Blob).into_tuple().all(&snapshot).await?;
+    ensure!(
+        user::Entity::find().one(&snapshot).await?.is_some(),
+        "there is no user in {}, so nothing to back up. Check PORTCULLIS_DATA_DIR",
+        storage.data_dir.display()
+    );
+    let blobs: Vec<String> = object::Entity::find()
+        .select_only()
+        .column(object::Column::Blob)
+        .into_tuple()
+        .all(&snapshot)
+        .await?;
     for (number, blob) in blobs.iter().enumerate() {
         let stored = storage.data_dir.join(BLOBS).join(blob);
-        fs::hard_link(&stored, staging.path().join(number.to_string())).with_context(|| format!("cannot link {}", stored.display()))?;
+        fs::hard_link(&stored, staging.path().join(number.to_string()))
+            .with_context(|| format!("cannot link {}", stored.display()))?;
     }
     writers_wait.rollback().await?;
 
@@ -47,13 +58,19 @@ pub async fn create(core: &Core, storage: &Storage, file: &Path) -> anyhow::Resu
     txn.commit().await?;
     copy.close().await?;
     let key = staging.path().join(KEY_FILE);
-    fs::write(&key, storage.secret_key.clone().map_or_else(|| DataDir(&storage.data_dir).key(), Ok)?)?;
+    fs::write(
+        &key,
+        storage.secret_key.clone().map_or_else(|| DataDir(&storage.data_dir).key(), Ok)?,
+    )?;
 
     let mut archive = tar::Builder::new(BufWriter::new(output));
     archive.append_path_with_name(key, KEY_FILE)?;
     archive.append_path_with_name(database, DATABASE_FILE)?;
     for (number, blob) in blobs.iter().enumerate() {
-        archive.append_path_with_name(staging.path().join(number.to_string()), Path::new(BLOBS).join(blob))?;
+        archive.append_path_with_name(
+            staging.path().join(number.to_string()),
+            Path::new(BLOBS).join(blob),
+        )?;
     }
     let output = archive.into_inner()?.into_inner().map_err(std::io::IntoInnerError::into_error)?;
     output.as_file().sync_all()?;
@@ -64,17 +81,28 @@ pub async fn create(core: &Core, storage: &Storage, file: &Path) -> anyhow::Resu
 /// Fills an install that has no user yet, of any kind, from `file`. No row is written until every object has been checked.
 pub async fn restore(storage: &Storage, file: &Path) -> anyhow::Result<()> {
     let damaged = || format!("{} is not a whole Portcullis backup", file.display());
-    let mut archive = tar::Archive::new(BufReader::new(File::open(file).with_context(|| format!("cannot read {}", file.display()))?));
+    let mut archive = tar::Archive::new(BufReader::new(
+        File::open(file).with_context(|| format!("cannot read {}", file.display()))?,
+    ));
     let mut entries = archive.entries()?;
-    let mut next = |name: &str| entries.next()?.ok().filter(|entry| *entry.path_bytes() == *name.as_bytes());
+    let mut next =
+        |name: &str| entries.next()?.ok().filter(|entry| *entry.path_bytes() == *name.as_bytes());
 
     let mut key = String::new();
-    next(KEY_FILE).with_context(damaged)?.take(4096).read_to_string(&mut key).with_context(damaged)?;
+    next(KEY_FILE)
+        .with_context(damaged)?
+        .take(4096)
+        .read_to_string(&mut key)
+        .with_context(damaged)?;
     if storage.secret_key.as_ref().is_some_and(|set| set.trim() != key.trim()) {
-        bail!("PORTCULLIS_SECRET_KEY is not this backup's key. Unset it, and the backup's key is written to the data folder");
+        bail!(
+            "PORTCULLIS_SECRET_KEY is not this backup's key. Unset it, and the backup's key is written to the data folder"
+        );
     }
     let dir = DataDir(&storage.data_dir);
-    let target = open_migrated(&storage.database_url.clone().map_or_else(|| dir.database_url(), Ok)?).await?;
+    let target =
+        open_migrated(&storage.database_url.clone().map_or_else(|| dir.database_url(), Ok)?)
+            .await?;
     let occupied = "this install has users, and nothing is restored over them. Choose an empty data folder or database";
     ensure!(user::Entity::find().one(&*target).await?.is_none(), occupied);
 
@@ -84,9 +112,14 @@ pub async fn restore(storage: &Storage, file: &Path) -> anyhow::Result<()> {
     let source = open_migrated(&sqlite_url(&database)?).await.with_context(damaged)?;
     ensure!(instance::Entity::find().one(&*source).await?.is_some(), damaged());
 
-    let expected = object::Entity::find().select_only().columns([object::Column::Blob, object::Column::Sha256]);
+    let expected = object::Entity::find()
+        .select_only()
+        .columns([object::Column::Blob, object::Column::Sha256]);
     let expected: Vec<(String, String)> = expected.into_tuple().all(&*source).await?;
-    let mut expected: HashMap<PathBuf, _> = expected.into_iter().map(|(blob, sha256)| (Path::new(BLOBS).join(&blob), (blob, sha256))).collect();
+    let mut expected: HashMap<PathBuf, _> = expected
+        .into_iter()
+        .map(|(blob, sha256)| (Path::new(BLOBS).join(&blob), (blob, sha256)))
+        .collect();
     let blobs = Blobs::open(&storage.store_url.clone().map_or_else(|| dir.store_url(), Ok)?)?;
     for entry in entries {
         let entry = entry.with_context(damaged)?;
@@ -99,7 +132,8 @@ pub async fn restore(storage: &Storage, file: &Path) -> anyhow::Result<()> {
     ensure!(user::Entity::find().one(&txn).await?.is_none(), occupied);
     rows::copy_all(&*source, &txn).await?;
     // The original may still be running on the same store, and its new blobs are no orphans of ours.
-    let own_folder = instance::ActiveModel { blob_folder: Set(new_blob_folder()), ..Default::default() };
+    let own_folder =
+        instance::ActiveModel { blob_folder: Set(new_blob_folder()), ..Default::default() };
     instance::Entity::update_many().set(own_folder).exec(&txn).await?;
     if storage.secret_key.is_none() {
         dir.replace_key(&key)?;

@@ -1,7 +1,9 @@
 //! The `key_` tools. They see only the user's own app keys, in projects within reach.
 
 use schemars::JsonSchema;
-use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
+use sea_orm::{
+    ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+};
 use serde::{Deserialize, Serialize};
 
 use super::tokens::{DEFAULT_LIFETIME, NewToken, mint};
@@ -110,8 +112,14 @@ pub async fn list(call: &Call, input: List) -> Result<Keys> {
     let after = paging::after(input.cursor.as_deref())?.map_or(GrantId(0), GrantId);
     call.core.recorder.flush().await;
     let now = call.core.now();
-    let parents = grant::Entity::find().filter(Column::UserId.eq(call.caller.user_id)).filter(live(now)).select_only().column(Column::Id);
-    let rows = own_keys(call).filter(live(now)).filter(Column::ParentId.is_null().or(Column::ParentId.in_subquery(parents.into_query())))
+    let parents = grant::Entity::find()
+        .filter(Column::UserId.eq(call.caller.user_id))
+        .filter(live(now))
+        .select_only()
+        .column(Column::Id);
+    let rows = own_keys(call)
+        .filter(live(now))
+        .filter(Column::ParentId.is_null().or(Column::ParentId.in_subquery(parents.into_query())))
         .filter(Column::Id.gt(after))
         .order_by_asc(Column::Id);
     let in_reach = rows.all(&*call.core.db).await?.into_iter().filter_map(|row| {

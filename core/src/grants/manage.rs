@@ -9,8 +9,8 @@ use super::{Ending, GrantKind, checked, end, end_now};
 use crate::access::{Access, AccessChange};
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
-use crate::tables::{authorization, client};
 use crate::tables::grant::{self, Column};
+use crate::tables::{authorization, client};
 use crate::{ClientId, Core, Error, GrantId, ProjectId, Result, Timestamp};
 
 /// How long a grant that ended without its owner's doing stays listed, to explain what happened.
@@ -93,8 +93,13 @@ pub async fn edit(core: &Core, user: &User, id: GrantId, access: Access) -> Resu
     let access = checked(&user.caller, access, grant.confinement)?;
     let change = AccessChange::begin(core).await?;
     let row = grant::Entity::find_by_id(id).one(&*change).await?;
-    let lowest_scope = row.and_then(|row| row.lowest_scope).map(|lowest| Ord::min(lowest, access.scope));
-    let changes = grant::ActiveModel { access: Set(access), lowest_scope: Set(lowest_scope), ..Default::default() };
+    let lowest_scope =
+        row.and_then(|row| row.lowest_scope).map(|lowest| Ord::min(lowest, access.scope));
+    let changes = grant::ActiveModel {
+        access: Set(access),
+        lowest_scope: Set(lowest_scope),
+        ..Default::default()
+    };
     grant::Entity::update_many().set(changes).filter(Column::Id.eq(id)).exec(&*change).await?;
     record_event(core, &change, user.id, EventKind::AccessChanged, grant.name).await?;
     change.commit().await
@@ -109,7 +114,8 @@ pub async fn revoke(core: &Core, user: &User, id: GrantId) -> Result<()> {
 pub async fn disconnect_client(core: &Core, user: &User, client: ClientId) -> Result<()> {
     let change = AccessChange::begin(core).await?;
     // A code that is approved and not yet spent would become a connection.
-    let pending = authorization::Column::UserId.eq(user.id).and(authorization::Column::ClientId.eq(client));
+    let pending =
+        authorization::Column::UserId.eq(user.id).and(authorization::Column::ClientId.eq(client));
     authorization::Entity::delete_many().filter(pending).exec(&*change).await?;
     end(core, &change, own(user).add(Column::ClientId.eq(client)), Ending::Revoked).await?;
     change.commit().await

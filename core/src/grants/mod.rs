@@ -6,7 +6,10 @@ mod manage;
 mod tokens;
 
 use sea_orm::sea_query::Condition;
-use sea_orm::{ColumnTrait, ConnectionTrait, PaginatorTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait, QueryFilter, Set};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait,
+    PaginatorTrait, QueryFilter, Set,
+};
 
 pub use manage::{Grant, disconnect_client, edit, find, list, revoke};
 pub use tokens::{DEFAULT_LIFETIME, NewToken, create_token};
@@ -119,7 +122,13 @@ pub(crate) async fn end_now(
 ) -> Result<()> {
     let which = which.into();
     // Raising the epoch for nothing would let a dead token empty every cache, again and again.
-    if grant::Entity::find().filter(which.clone()).filter(Column::EndedAt.is_null()).one(&*core.db).await?.is_none() {
+    if grant::Entity::find()
+        .filter(which.clone())
+        .filter(Column::EndedAt.is_null())
+        .one(&*core.db)
+        .await?
+        .is_none()
+    {
         AccessChange::wait_out_earlier().await;
         return Ok(());
     }
@@ -133,7 +142,9 @@ pub(crate) async fn check_room(core: &Core, db: &impl ConnectionTrait, user: Use
     const MAX_LIVE: u64 = 1000;
     let own = grant::Entity::find().filter(Column::UserId.eq(user)).filter(live(core.now()));
     if own.count(db).await? >= MAX_LIVE {
-        return Err(Error::conflict(format!("A user may have {MAX_LIVE} tokens, keys and connected apps. Revoke one first.")));
+        return Err(Error::conflict(format!(
+            "A user may have {MAX_LIVE} tokens, keys and connected apps. Revoke one first."
+        )));
     }
     Ok(())
 }

@@ -22,7 +22,8 @@ impl DataDir<'_> {
         self.inside(|dir| {
             let path = dir.join(KEY_FILE);
             if !path.exists()
-                && let Err(failure) = key_file(dir, &secret::random_text::<64>())?.persist_noclobber(&path)
+                && let Err(failure) =
+                    key_file(dir, &secret::random_text::<64>())?.persist_noclobber(&path)
                 && failure.error.kind() != ErrorKind::AlreadyExists
             {
                 return Err(failure.error);

@@ -71,8 +71,8 @@ impl Core {
         let blob_folder = instance.ok_or(OpenError::WrongKey)?.blob_folder;
         Ok(Arc::new(Self {
             lease: Lease::default(),
-budget: Budget::default(),
-blob_folder,
+            budget: Budget::default(),
+            blob_folder,
             callers: CallerCache::default(),
             limits: Limits::new(settings.rate_limit),
             recorder: Recorder::start(db.clone()),
@@ -103,13 +103,18 @@ blob_folder,
 }
 
 /// Makes the database ready for use, and returns its instance row if it belongs to this key.
-async fn prepare(db: &Db, key: &ServerKey, now: Timestamp) -> Result<Option<instance::Model>, DbErr> {
+async fn prepare(
+    db: &Db,
+    key: &ServerKey,
+    now: Timestamp,
+) -> Result<Option<instance::Model>, DbErr> {
     db.migrate().await?;
     let key_check = key.derive("key check", &[]).to_vec();
     let row = instance::ActiveModel {
         id: Set(1),
         key_check: Set(key_check.clone()),
-        access_epoch: Set(0), blob_folder: Set(store::new_blob_folder()),
+        access_epoch: Set(0),
+        blob_folder: Set(store::new_blob_folder()),
     };
     instance::Entity::insert(row)
         .on_conflict_do_nothing()

@@ -85,6 +85,10 @@ impl Addresses {
         &self.mcp_origin
     }
 
+    pub fn dashboard_host(&self) -> &str {
+        self.public.host_str().unwrap_or_default()
+    }
+
     pub fn is_https(&self) -> bool {
         self.public.scheme() == "https"
     }

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use super::attempts::Attempt;
 use super::asked::{Asked, Delivery};
+use super::attempts::Attempt;
 use super::{ClientSource, Code, Destination, OAuthError, Params, Refusal, clients, documents};
 use crate::access::Scope;
 use crate::tables::{client, grant};

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait,
-    IntoActiveModel, QueryFilter, Set,
+    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, Set,
 };
 
 use super::asked::Delivery;
@@ -78,7 +77,9 @@ pub async fn ask(core: &Core, browser: Browser<'_>, request: Request) -> Result<
 pub(super) async fn show(
     core: &Core,
     browser: Browser<'_>,
-    row: &authorization::Model, client: &client::Model) -> Result<Question> {
+    row: &authorization::Model,
+    client: &client::Model,
+) -> Result<Question> {
     let attempt = Attempt::by(client, Some(browser.user.id));
     if client.home_id.is_some_and(|home| browser.user.caller.reach(home).is_none()) {
         let problem = "This app works in one project, which is deleted or which you are not a member of. Ask the app's maker to add you.";
@@ -87,10 +88,24 @@ pub(super) async fn show(
     }
     let token = Secret::generate(Kind::Consent);
     let user = browser.user.id;
-    let claim = authorization::ActiveModel { user_id: Set(Some(user)), consent_hash: Set(Some(browser.bind(token.expose()))), ..Default::default() };
+    let claim = authorization::ActiveModel {
+        user_id: Set(Some(user)),
+        consent_hash: Set(Some(browser.bind(token.expose()))),
+        ..Default::default()
+    };
     // Two people can type one device code, and the second must not inherit the first one's answer.
-    let open = Column::Id.eq(row.id).and(Column::Stage.eq(Stage::Asked)).and(Column::UserId.is_null().or(Column::UserId.eq(user)));
-    if authorization::Entity::update_many().set(claim).filter(open).exec(core.db.writer()).await?.rows_affected == 0 {
+    let open = Column::Id
+        .eq(row.id)
+        .and(Column::Stage.eq(Stage::Asked))
+        .and(Column::UserId.is_null().or(Column::UserId.eq(user)));
+    if authorization::Entity::update_many()
+        .set(claim)
+        .filter(open)
+        .exec(core.db.writer())
+        .await?
+        .rows_affected
+        == 0
+    {
         return Err(expired());
     }
     attempt.reached(core, Step::ConsentShown);
@@ -126,8 +141,8 @@ pub async fn answer(
     };
     let is_approved = access.is_some();
     if is_approved {
- grants::check_room(core, &*core.db, browser.user.id).await?;
-}
+        grants::check_room(core, &*core.db, browser.user.id).await?;
+    }
     let mut decided = authorization::ActiveModel {
         stage: Set(if is_approved { Stage::Approved } else { Stage::Denied }),
         access: Set(access),

@@ -3,9 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, QueryFilter, Set,
-};
+use sea_orm::{ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, QueryFilter, Set};
 use serde::Serialize;
 
 use super::asked::Delivery;
@@ -91,7 +89,13 @@ pub async fn start(
     };
     let txn = core.db.begin().await?;
     row.insert(&txn).await?;
-    db::keep_newest::<authorization::Entity>(&txn, Column::UserId.is_null(), Column::Id, MAX_UNCLAIMED).await?;
+    db::keep_newest::<authorization::Entity>(
+        &txn,
+        Column::UserId.is_null(),
+        Column::Id,
+        MAX_UNCLAIMED,
+    )
+    .await?;
     txn.commit().await?;
 
     Ok(Started {

@@ -59,7 +59,9 @@ pub async fn resolve(
     }
     let obstacle = match &core.settings.metadata_documents {
         None => "this server is set not to fetch such documents".into(),
-        Some(_) if core.limits.charge_fetch(from).is_err() => "too many documents have been asked for from your address".into(),
+        Some(_) if core.limits.charge_fetch(from).is_err() => {
+            "too many documents have been asked for from your address".into()
+        }
         Some(http) => match fetch(core, http, client_id, url).await? {
             Ok(client) => return Ok(client),
             Err(obstacle) => obstacle,

@@ -21,9 +21,9 @@ mod register;
 mod revoke;
 mod token;
 
+pub use asked::{Asked, Stage};
 pub use authorize::{Rejection, Request, Return, check_request};
 pub use clients::{ClientSource, Credentials};
-pub use asked::{Asked, Stage};
 pub use issue::Tokens;
 pub use params::Params;
 pub use redirect::{Destination, RedirectUris};

@@ -15,7 +15,8 @@ const MAX_URI_LENGTH: usize = 512;
 const REFUSED_SCHEMES: &str = "about android-app blob content data file filesystem ftp intent jar javascript \
     livescript mailto mocha ms-msdt res search-ms sftp smb sms ssh tel telnet vbscript view-source ws wss";
 /// Browsers have schemes of their own that open any website, which would pass for an app.
-const REFUSED_IN_SCHEMES: &str = "brave browser chrome firefox http microsoft-edge opera- safari vivaldi web+";
+const REFUSED_IN_SCHEMES: &str =
+    "brave browser chrome firefox http microsoft-edge opera- safari vivaldi web+";
 
 /// The callback hosts of well-known MCP clients.
 const FAMILIAR_HOSTS: [&str; 8] = [

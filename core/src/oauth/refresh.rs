@@ -87,7 +87,13 @@ pub async fn refresh(
             let tokens =
                 issue::tokens(core, &txn, &grant, generation, scope_cap, successor).await?;
             if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
-                db::keep_newest::<bearer::Entity>(&txn, bearer::Column::GrantId.eq(grant.id), bearer::Column::Id, MAX_ACCESS_TOKENS).await?;
+                db::keep_newest::<bearer::Entity>(
+                    &txn,
+                    bearer::Column::GrantId.eq(grant.id),
+                    bearer::Column::Id,
+                    MAX_ACCESS_TOKENS,
+                )
+                .await?;
             }
             txn.commit().await?;
             return Ok(tokens);

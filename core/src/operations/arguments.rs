@@ -45,8 +45,12 @@ impl<'a> Arguments<'a> {
         let json =
             self.json.map(str::trim).filter(|json| !matches!(*json, "" | "null" | "[]" | "\"\""));
         if let Some(json) = json {
-            let not_an_object =
-                |cause: serde_json::Error| Error::invalid(format!("The arguments must be a JSON object: {}.", excerpt(&cause.to_string(), 200)));
+            let not_an_object = |cause: serde_json::Error| {
+                Error::invalid(format!(
+                    "The arguments must be a JSON object: {}.",
+                    excerpt(&cause.to_string(), 200)
+                ))
+            };
             let json = if json.starts_with('"') {
                 Cow::Owned(serde_json::from_str::<String>(json).map_err(not_an_object)?)
             } else {

@@ -62,11 +62,20 @@ impl Call {
     }
 
     /// For a call that the caller can draw out, such as a streamed upload: asks the database again.
-    pub(crate) async fn check_still_allowed(&self, tool: &str, scope: Scope, project: ProjectId, needed: Role) -> Result<()> {
+    pub(crate) async fn check_still_allowed(
+        &self,
+        tool: &str,
+        scope: Scope,
+        project: ProjectId,
+        needed: Role,
+    ) -> Result<()> {
         let current = Caller::of(&self.core, self.caller.user_id, self.caller.grant_id()).await?;
         let current = current.ok_or(Error::Unauthenticated)?;
         current.check_tool(tool, scope)?;
-        current.reach(project).ok_or_else(|| Error::not_found("The project is no longer within reach."))?.check(needed)
+        current
+            .reach(project)
+            .ok_or_else(|| Error::not_found("The project is no longer within reach."))?
+            .check(needed)
     }
 
     pub(crate) fn concerns(&self, project: ProjectId) {

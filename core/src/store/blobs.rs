@@ -56,16 +56,25 @@ impl Blobs {
     }
 
     pub(super) fn create(&self, folder: &str) -> NewBlob {
-        self.create_at(format!("{folder}/{}/{}{KEY_ENDING}", secret::random_text::<2>(), secret::random_text::<30>()))
+        self.create_at(format!(
+            "{folder}/{}/{}{KEY_ENDING}",
+            secret::random_text::<2>(),
+            secret::random_text::<30>()
+        ))
     }
 
     fn create_at(&self, key: String) -> NewBlob {
-        let writer = BufWriter::with_capacity(self.0.clone(), key.as_str().into(), PART_SIZE).with_max_concurrency(2);
+        let writer = BufWriter::with_capacity(self.0.clone(), key.as_str().into(), PART_SIZE)
+            .with_max_concurrency(2);
         NewBlob { key, writer: Some(writer), owner: Some(self.clone()) }
     }
 
     /// Puts back a blob from a backup, and returns its SHA-256.
-    pub async fn put(&self, key: String, mut content: impl std::io::Read) -> anyhow::Result<String> {
+    pub async fn put(
+        &self,
+        key: String,
+        mut content: impl std::io::Read,
+    ) -> anyhow::Result<String> {
         let (mut blob, mut survey) = (self.create_at(key), Survey::default());
         let mut buffer = vec![0; 256 * 1024];
         while let length @ 1.. = content.read(&mut buffer)? {

@@ -16,8 +16,8 @@ use crate::access::{Caller, Role, Scope};
 use crate::activity::{EventKind, record_event};
 use crate::operations::STORE_SHARE;
 use crate::secret::{self, Kind};
-use crate::tables::share::{self, Column};
 use crate::tables::object;
+use crate::tables::share::{self, Column};
 use crate::{Call, Core, Error, Result, Secret, Timestamp};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_hours(7 * 24);

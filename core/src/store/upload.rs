@@ -96,7 +96,9 @@ pub async fn upload(call: &Call, input: Upload) -> Result<Object> {
         call,
         Destination { project, slug, content_type, title, overwrite },
         Some(size),
-        content, origin)
+        content,
+        origin,
+    )
     .await
 }
 

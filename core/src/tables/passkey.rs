@@ -12,6 +12,8 @@ pub struct Model {
     pub user_id: UserId,
     pub credential_id: Vec<u8>,
     pub name: String,
+    /// The host name that it is bound to.
+    pub site: String,
     /// As webauthn-rs serialises it.
     pub credential: Json,
     pub created_at: Timestamp,

@@ -47,6 +47,7 @@ pub fn define(schema: &mut Schema) {
         .col(big_integer("user_id"))
         .col(blob_uniq("credential_id"))
         .col(text("name"))
+        .col(text("site"))
         .col(json("credential"))
         .col(big_integer("created_at"))
         .col(big_integer_null("last_used_at"))

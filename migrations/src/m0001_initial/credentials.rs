@@ -33,7 +33,7 @@ pub fn define(schema: &mut Schema) {
         .col(text("hint"))
         .col(json("access"))
         .col(text_null("asked_scope"))
-.col(text_null("lowest_scope"))
+        .col(text_null("lowest_scope"))
         .col(big_integer("created_at"))
         .col(big_integer_null("expires_at"))
         .col(big_integer_null("last_used_at"))

@@ -18,7 +18,11 @@ impl MigrationName for Migration {
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         let mut schema = Schema::default();
-        schema.table("instance").col(blob("key_check")).col(big_integer("access_epoch")).col(text("blob_folder"));
+        schema
+            .table("instance")
+            .col(blob("key_check"))
+            .col(big_integer("access_epoch"))
+            .col(text("blob_folder"));
         accounts::define(&mut schema);
         projects::define(&mut schema, manager.get_database_backend());
         credentials::define(&mut schema);

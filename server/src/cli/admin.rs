@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use clap::{Args, Subcommand};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
 use portcullis_core::access::{Access, Level, Projects, Scope, Tools};
 use portcullis_core::accounts::people::{self, Person};
 use portcullis_core::accounts::{self, NewUser};
@@ -222,7 +222,10 @@ impl Archive {
         Box::pin(backup::restore(&storage, &self.file)).await?;
         eprintln!("Restored {}.", self.file.display());
         if storage.secret_key.is_none() {
-            eprintln!("Its key, which every replica needs, is in {}.", storage.data_dir.join(KEY_FILE).display());
+            eprintln!(
+                "Its key, which every replica needs, is in {}.",
+                storage.data_dir.join(KEY_FILE).display()
+            );
         }
         Ok(())
     }

@@ -31,10 +31,15 @@ impl Default for LogOptions {
 impl LogOptions {
     pub fn install(&self) {
         // These libraries log whole messages, statements and sessions, with the secrets in them.
-        let filter = EnvFilter::new(format!("{},rmcp=off,sea_orm=off,sqlx::query=off,tower_sessions=warn,tower_sessions_core=warn,webauthn_rs_core=off", self.log));
+        let filter = EnvFilter::new(format!(
+            "{},rmcp=off,sea_orm=off,sqlx::query=off,tower_sessions=warn,tower_sessions_core=warn,webauthn_rs_core=off",
+            self.log
+        ));
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
         match self.log_format {
-            Format::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+            Format::Text => {
+                logs.with_target(false).with_ansi(std::io::stderr().is_terminal()).init()
+            }
             Format::Json => logs.json().flatten_event(true).with_span_list(false).init(),
         }
     }

@@ -95,19 +95,19 @@ async fn bind(listen: &str, setting: &str) -> anyhow::Result<TcpListener> {
 fn warn_about_address(core: &Core, bound: SocketAddr) {
     let addresses = &core.addresses;
     if let Some(obstacle) = addresses.hosted_client_obstacle() {
-        let level = if addresses.is_local() { "Note" } else { "Warning" };
-        eprintln!(
-            "{level}: hosted clients such as claude.ai and ChatGPT cannot connect, because {obstacle}."
+        let advice = format!(
+            "hosted clients such as claude.ai and ChatGPT cannot connect, because {obstacle}. \
+             They need PORTCULLIS_PUBLIC_URL to be a public HTTPS address on port 443"
         );
-        eprintln!("They need PORTCULLIS_PUBLIC_URL to be a public HTTPS address on port 443.\n");
+        if addresses.is_local() { tracing::info!("{advice}") } else { tracing::warn!("{advice}") }
     }
     if addresses.is_local() && !bound.ip().is_loopback() {
-        eprintln!(
-            "Warning: other machines will be refused until PORTCULLIS_PUBLIC_URL is the address that they use.\n"
+        tracing::warn!(
+            "other machines will be refused until PORTCULLIS_PUBLIC_URL is the address that they use"
         );
     } else if !addresses.is_local() && !addresses.is_https() {
-        eprintln!(
-            "Warning: without HTTPS, passwords and tokens travel unencrypted, and most clients refuse OAuth.\n"
+        tracing::warn!(
+            "without HTTPS, passwords and tokens travel unencrypted, and most clients refuse OAuth"
         );
     }
 }

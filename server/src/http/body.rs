@@ -1,14 +1,12 @@
 //! Reading the bodies of authenticated requests, within limits of size, time and total memory.
 
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
-use axum::body::{Body, BodyDataStream};
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
+use axum::body::Body;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, TryStreamExt};
+use futures_util::{Stream, TryStreamExt};
 use portcullis_core::access::{FREE_BYTES, Room};
 use portcullis_core::{Core, Error, Result, UserId};
 
@@ -20,7 +18,6 @@ const MAX_JSON_BYTES: u64 = 80 << 20;
 const JSON_TIME_LIMIT: Duration = Duration::from_mins(5);
 /// How long a body may pause.
 pub const STALL_LIMIT: Duration = Duration::from_mins(1);
-const LINGER: Duration = Duration::from_secs(5);
 
 pub struct JsonText {
     text: String,
@@ -34,15 +31,22 @@ impl JsonText {
     }
 }
 
-pub async fn read_json(core: &Core, user: UserId, headers: &HeaderMap, mut chunks: Chunks) -> Result<JsonText, Rejection> {
+pub async fn read_json(
+    core: &Core,
+    user: UserId,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<JsonText, Rejection> {
     let too_large = || {
-        let limit = format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20);
+        let limit =
+            format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20);
         Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, limit)
     };
     let expected = announced_size(headers).unwrap_or(MAX_JSON_BYTES);
     if expected > MAX_JSON_BYTES {
         return Err(too_large());
     }
+    let mut chunks = chunks(body);
     let (mut bytes, mut room, begun) = (Vec::new(), None, Instant::now());
     while let Some(chunk) = chunks.try_next().await.map_err(|error| Rejection::plain(&error))? {
         if !is_json(headers) && !chunk.is_empty() {
@@ -54,10 +58,17 @@ pub async fn read_json(core: &Core, user: UserId, headers: &HeaderMap, mut chunk
             return Err(too_large());
         }
         if !bytes.is_empty() && begun.elapsed() > JSON_TIME_LIMIT {
-            return Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive."));
+            return Err(Rejection::new(
+                StatusCode::REQUEST_TIMEOUT,
+                "The body took too long to arrive.",
+            ));
         }
         if size > FREE_BYTES && room.is_none() {
-            room = Some(core.reserve_memory(user, expected).await.map_err(|error| Rejection::plain(&error))?);
+            room = Some(
+                core.reserve_memory(user, expected)
+                    .await
+                    .map_err(|error| Rejection::plain(&error))?,
+            );
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -78,44 +89,7 @@ fn is_json(headers: &HeaderMap) -> bool {
     })
 }
 
-/// A body's chunks. If it is dropped early, the rest is discarded for a moment: closing the connection
-/// on a client that is still sending would lose the reply that says why.
-pub struct Chunks {
-    rest: Option<BodyDataStream>,
-    /// Whether the client waits to be asked for its body.
-    is_held_back: bool,
-}
-
-impl Chunks {
-    pub fn new(headers: &HeaderMap, body: Body) -> Self {
-        Self { rest: Some(body.into_data_stream()), is_held_back: headers.contains_key(EXPECT) }
-    }
-}
-
-impl Stream for Chunks {
-    type Item = Result<Bytes>;
-
-    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.is_held_back = false;
-        let Some(rest) = &mut self.rest else { return Poll::Ready(None) };
-        let next = ready!(rest.poll_next_unpin(context));
-        if !matches!(next, Some(Ok(_))) {
-            self.rest = None;
-        }
-        Poll::Ready(next.map(|chunk| {
-            chunk.map_err(|cause| {
-                Error::invalid(format!("The request's body was cut short: {cause}."))
-            })
-        }))
-    }
-}
-
-impl Drop for Chunks {
-    fn drop(&mut self) {
-        if let Some(mut rest) = self.rest.take().filter(|_| !self.is_held_back) {
-            tokio::spawn(tokio::time::timeout(LINGER, async move {
-                while let Some(Ok(_)) = rest.next().await {}
-            }));
-        }
-    }
+pub fn chunks(body: Body) -> impl Stream<Item = Result<Bytes>> + Send + Unpin {
+    body.into_data_stream()
+        .map_err(|cause| Error::invalid(format!("The request's body was cut short: {cause}.")))
 }

@@ -18,6 +18,7 @@ use tower::ServiceExt;
 use tower_http::timeout::TimeoutBody;
 
 use super::body::STALL_LIMIT;
+use super::linger::Lingering;
 use super::observe::observed;
 
 const MAX_CONNECTIONS: usize = 10_000;
@@ -46,7 +47,10 @@ pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<
         let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo::<SocketAddr>(peer));
             let router = router.clone();
-observed(request.map(|body| TimeoutBody::new(STALL_LIMIT, body)), |request| router.oneshot(request))
+            observed(
+                Lingering::wrap(request).map(|body| TimeoutBody::new(STALL_LIMIT, body)),
+                |request| router.oneshot(request),
+            )
         });
         let connection = open.watch(http.serve_connection(TokioIo::new(stream), service));
         tokio::spawn(async move {

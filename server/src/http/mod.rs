@@ -3,6 +3,7 @@
 pub(crate) mod bearer;
 pub(crate) mod body;
 pub(crate) mod hosts;
+mod linger;
 mod listen;
 mod observe;
 

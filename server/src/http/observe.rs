@@ -15,12 +15,16 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// Starts anywhere, so that replicas and restarts do not repeat each other's ids.
 static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(rand::random::<u64>() >> 12));
 
-pub async fn observed<B, F>(request: Request<B>, respond: impl FnOnce(Request<B>) -> F) -> Result<Response, std::convert::Infallible>
+pub async fn observed<B, F>(
+    request: Request<B>,
+    respond: impl FnOnce(Request<B>) -> F,
+) -> Result<Response, std::convert::Infallible>
 where
     F: Future<Output = Result<Response, std::convert::Infallible>>,
 {
     let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-    let (method, area, begun) = (request.method().clone(), area(request.uri().path()), Instant::now());
+    let (method, area, begun) =
+        (request.method().clone(), area(request.uri().path()), Instant::now());
     let mut response = respond(request).instrument(tracing::info_span!("request", id)).await?;
     response.headers_mut().insert(REQUEST_ID, HeaderValue::from(id));
 

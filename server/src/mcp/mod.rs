@@ -14,8 +14,8 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::ALLOW;
-use axum::http::{HeaderValue, Method, StatusCode};
 use axum::http::request::Parts;
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use portcullis_core::Core;
@@ -26,8 +26,7 @@ pub use revision::LATEST_LEGACY;
 use self::answer::{Failure, Reply};
 use self::envelope::{Body, Message};
 use crate::http::bearer::{self, Rejection};
-use crate::http;
-use crate::http::body::{self, Chunks};
+use crate::http::{self, body};
 use crate::upstream::Upstreams;
 
 struct Endpoint {
@@ -53,7 +52,6 @@ async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
 impl Endpoint {
     async fn respond(&self, request: Request) -> Result<Response, Failure> {
         let (request, body) = request.into_parts();
-        let chunks = Chunks::new(&request.headers, body);
         self.origins.check(&self.core, &request.headers)?;
         let caller = bearer::authenticate(&self.core, &request).await?;
         if request.method != Method::POST {
@@ -64,21 +62,28 @@ impl Endpoint {
             rejection.headers.insert(ALLOW, HeaderValue::from_static("POST"));
             return Err(rejection.into());
         }
-        let text = body::read_json(&self.core, caller.user_id, &request.headers, chunks).await?;
+        let text = body::read_json(&self.core, caller.user_id, &request.headers, body).await?;
         let reply = match envelope::split(text.as_str())? {
-            Body::Single(message) => self.answer(&request, message, false).await.map(IntoResponse::into_response),
+            Body::Single(message) => {
+                self.answer(&request, message, false).await.map(IntoResponse::into_response)
+            }
             Body::Batch(messages) => Box::pin(self.answer_batch(&request, messages)).await?,
         };
         Ok(reply.unwrap_or_else(|| StatusCode::ACCEPTED.into_response()))
     }
 
-    async fn answer_batch(&self, http: &Parts, messages: Vec<&str>) -> Result<Option<Response>, Failure> {
+    async fn answer_batch(
+        &self,
+        http: &Parts,
+        messages: Vec<&str>,
+    ) -> Result<Option<Response>, Failure> {
         revision::check_batches_allowed(&http.headers)?;
         let mut replies = Vec::new();
         for message in messages {
             replies.extend(self.answer(http, message, true).await.map(|reply| reply.json));
         }
-        Ok((!replies.is_empty()).then(|| http::json(StatusCode::OK, format!("[{}]", replies.join(",")))))
+        Ok((!replies.is_empty())
+            .then(|| http::json(StatusCode::OK, format!("[{}]", replies.join(",")))))
     }
 
     /// `None` for a message that needs no answer.

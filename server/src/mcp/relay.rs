@@ -103,7 +103,7 @@ pub async fn read_resource(context: &Context<'_>, uri: &str) -> Option<Result<An
 
 async fn fetch(
     context: &Context<'_>,
-    upstream: &Upstream,
+    upstream: &Arc<Upstream>,
     method: &str,
     params: Value,
     expected: &str,
@@ -166,7 +166,7 @@ fn arguments(params: &Params) -> portcullis_core::Result<Value> {
         .ok_or_else(|| Error::invalid("The arguments must be a JSON object."))
 }
 
-/// The members of an upstream's result, with their values untouched.
+/// The members of an upstream's result, whose values are not parsed again.
 struct Relayed<'a>(BTreeMap<String, &'a RawValue>);
 
 impl<'a> Relayed<'a> {

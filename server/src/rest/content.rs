@@ -17,7 +17,7 @@ use portcullis_core::store::upload::{self, Destination};
 
 use super::{Problem, Template, admit};
 use crate::http::bearer::Rejection;
-use crate::http::body::{Chunks, announced_size};
+use crate::http::body::{announced_size, chunks};
 
 pub const PATH: Template = Template("/projects/{project}/content/{*slug}");
 pub static DOWNLOAD_ARGUMENTS: LazyLock<Schema> = LazyLock::new(input_schema::<Get>);
@@ -44,7 +44,6 @@ pub async fn upload(
     request: Request,
 ) -> Result<(StatusCode, Json<Object>), Problem> {
     let (mut request, body) = request.into_parts();
-    let chunks = Chunks::new(&request.headers, body);
     let (call, texts) = admit(core, &mut request, PATH).await?;
     let size = announced_size(&request.headers);
     // The second type is what curl sends when it is told none.
@@ -58,7 +57,7 @@ pub async fn upload(
             content_type,
             ..Arguments::default().with_texts(texts).read(&UPLOAD_ARGUMENTS)?
         };
-        upload::upload_stream(&call, to, size, chunks).await
+        upload::upload_stream(&call, to, size, chunks(body)).await
     };
     let object = call
         .perform(STORE_UPLOAD, Scope::Write, work)

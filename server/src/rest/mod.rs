@@ -19,8 +19,7 @@ use portcullis_core::{Call, Core};
 use self::problem::Problem;
 use self::template::Template;
 use crate::http::bearer::{self, Rejection};
-use crate::http;
-use crate::http::body::{self, Chunks};
+use crate::http::{self, body};
 
 pub const ROOT: &str = "/api/v1";
 
@@ -66,10 +65,9 @@ async fn handle(
     request: Request,
 ) -> Result<Response, Problem> {
     let (mut request, body) = request.into_parts();
-    let chunks = Chunks::new(&request.headers, body);
     // Before the body, so that a stranger's is not read, and after it, since it can be held back.
     let user = bearer::authenticate(&core, &request).await?.user_id;
-    let body = body::read_json(&core, user, &request.headers, chunks).await?;
+    let body = body::read_json(&core, user, &request.headers, body).await?;
     let (call, texts) = admit(core, &mut request, Template(operation.route.1)).await?;
     let outcome =
         operation.call(&call, Arguments::json(Some(body.as_str())).with_texts(texts)).await;

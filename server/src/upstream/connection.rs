@@ -30,6 +30,7 @@ use super::{child, keeper};
 
 /// Long enough for `npx` to download a package.
 const START_LIMIT: Duration = Duration::from_secs(90);
+const STALL_LIMIT: Duration = Duration::from_secs(10);
 const MAX_IN_FLIGHT: usize = 256;
 
 /// Each message follows "The server X".
@@ -54,6 +55,8 @@ pub enum RequestError {
     Lost,
     #[error("is not available, so nothing was sent. An admin can see why on the Servers page.")]
     Down,
+    #[error("is still starting, so nothing was sent. Try again shortly.")]
+    Starting,
     #[error("cannot start, because too many server processes are busy. Try again shortly.")]
     Crowded,
 }
@@ -187,7 +190,7 @@ impl Connection {
         let exchange = async {
             let _turn = self.in_flight.acquire().await;
             let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
-            let mut pending = Pending(None);
+            let mut pending = Pending(None, &self.ended);
             let handle = pending.0.insert(
                 self.peer
                     .send_cancellable_request(request, PeerRequestOptions::no_options())
@@ -222,16 +225,20 @@ impl Connection {
     }
 }
 
-struct Pending(Option<RequestHandle<RoleClient>>);
+/// A request that is cancelled upstream if this is dropped before its answer has come.
+struct Pending<'a>(Option<RequestHandle<RoleClient>>, &'a CancellationToken);
 
-impl Drop for Pending {
+impl Drop for Pending<'_> {
     fn drop(&mut self) {
-        if let Some(handle) = self.0.take() {
-            tokio::spawn(tokio::time::timeout(
-                Duration::from_secs(10),
-                handle.cancel(Some("The caller left, or ran out of time.".into())),
-            ));
-        }
+        let Some(handle) = self.0.take() else { return };
+        let ended = self.1.clone();
+        tokio::spawn(async move {
+            let cancel = handle.cancel(Some("The caller left, or ran out of time.".into()));
+            // A server that has stopped reading would have every further request pile up in memory.
+            if tokio::time::timeout(STALL_LIMIT, cancel).await.is_err() {
+                ended.cancel();
+            }
+        });
     }
 }
 

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use portcullis_core::Core;
-use portcullis_core::servers::{self, Status, Supervisor};
+use portcullis_core::servers::{self, Health, Status, Supervisor};
 use tokio_util::task::AbortOnDropHandle;
 
 pub use config::Source;
@@ -34,6 +34,8 @@ const TICK: Duration = Duration::from_millis(500);
 pub struct Upstreams {
     /// By name.
     running: RwLock<Arc<[Arc<Upstream>]>>,
+    /// Edited entries that have not yet shown that they work.
+    successors: Mutex<Vec<Arc<Upstream>>>,
     problems: RwLock<Vec<String>>,
     processes: Arc<Processes>,
     upkeep: Mutex<Option<AbortOnDropHandle<()>>>,
@@ -75,7 +77,7 @@ impl Upstreams {
     /// Returns once every child is gone.
     pub async fn stop(&self) {
         lock(&self.upkeep).take();
-        self.all().iter().for_each(|upstream| upstream.stop());
+        self.all().iter().chain(&*lock(&self.successors)).for_each(|upstream| upstream.stop());
         self.processes.all_ended().await;
     }
 
@@ -83,6 +85,7 @@ impl Upstreams {
         loop {
             tokio::time::sleep(TICK).await;
             self.all().iter().for_each(|upstream| upstream.tidy());
+            self.promote(None);
             match source.read_if_changed() {
                 None => {}
                 Some(Ok(reading)) => {
@@ -95,34 +98,53 @@ impl Upstreams {
         }
     }
 
-    /// Restarts only what has changed. A server whose entry has become faulty goes on as it was.
-    async fn apply(
-        &self,
-        core: &Core,
-        Reading { specs, faults }: Reading,
-    ) -> portcullis_core::Result<()> {
+    /// Restarts only what has changed. A working server goes on as it was if its entry has become
+    /// faulty, and otherwise until its successor has answered.
+    async fn apply(&self, core: &Core, reading: Reading) -> portcullis_core::Result<()> {
+        let Reading { specs, faults } = reading;
         servers::adopt(core, specs.iter().map(|spec| spec.name.as_str()).collect()).await?;
-        let before = self.all();
-        let mut after: Vec<_> = before
-            .iter()
-            .filter(|old| {
-                faults.iter().any(|fault| fault.server == old.name())
-                    && specs.iter().all(|spec| spec.name != old.name())
-            })
-            .cloned()
-            .collect();
+        let is_named = |name: &str| {
+            specs.iter().any(|spec| spec.name == name)
+                || faults.iter().any(|fault| fault.server == name)
+        };
+        self.replace(|old| !is_named(old.name()), None);
+
+        let mut successors = lock(&self.successors);
+        successors.extract_if(.., |new| !specs.contains(&new.spec)).for_each(|new| new.stop());
         for spec in specs {
-            let unchanged = before.iter().find(|old| old.spec == spec).cloned();
-            after.push(unchanged.unwrap_or_else(|| Upstream::start(spec, self.processes.clone())));
+            if self.all().iter().chain(&*successors).all(|known| known.spec != spec) {
+                successors.push(Upstream::start(spec, self.processes.clone()));
+            }
         }
-        after.sort_by(|a, b| a.name().cmp(b.name()));
-        before
-            .iter()
-            .filter(|old| !after.iter().any(|new| Arc::ptr_eq(old, new)))
-            .for_each(|old| old.stop());
-        *self.running.write().unwrap_or_else(PoisonError::into_inner) = after.into();
+        drop(successors);
+        self.promote(None);
         self.report(faults.iter().map(ToString::to_string).collect());
         Ok(())
+    }
+
+    /// Puts each successor in its place once it works, or if no working server is there, or if it is `forced`.
+    fn promote(&self, forced: Option<&str>) {
+        let mut successors = lock(&self.successors);
+        let is_due = |new: &mut Arc<Upstream>| {
+            new.is_ready()
+                || forced == Some(new.name())
+                || !self.all().iter().any(|old| old.name() == new.name() && old.is_ready())
+        };
+        for new in successors.extract_if(.., is_due) {
+            self.replace(|old| old.name() == new.name(), Some(new.clone()));
+        }
+    }
+
+    fn replace(&self, is_replaced: impl Fn(&Upstream) -> bool, new: Option<Arc<Upstream>>) {
+        let mut running = self.running.write().unwrap_or_else(PoisonError::into_inner);
+        let (replaced, mut kept): (Vec<_>, Vec<_>) =
+            running.iter().cloned().partition(|old| is_replaced(old));
+        for old in replaced {
+            old.stop();
+        }
+        kept.extend(new);
+        kept.sort_by(|a, b| a.name().cmp(b.name()));
+        *running = kept.into();
     }
 
     fn report(&self, problems: Vec<String>) {
@@ -139,7 +161,13 @@ impl Supervisor for Upstreams {
     }
 
     fn problems(&self) -> Vec<String> {
-        self.problems.read().unwrap_or_else(PoisonError::into_inner).clone()
+        let mut problems = self.problems.read().unwrap_or_else(PoisonError::into_inner).clone();
+        for new in lock(&self.successors).iter() {
+            if let Health::Failing(reason) = new.status().health {
+                problems.push(format!("As edited, the server {:?} does not work. {reason} It runs on as it was, unless you restart it. The log has its output.", new.name()));
+            }
+        }
+        problems
     }
 
     fn output(&self, server: &str) -> String {
@@ -151,6 +179,7 @@ impl Supervisor for Upstreams {
     }
 
     fn restart(&self, server: &str) {
+        self.promote(Some(server));
         self.all()
             .iter()
             .filter(|upstream| upstream.name() == server)

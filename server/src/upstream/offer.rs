@@ -1,6 +1,7 @@
 //! The catalogue of what a server offers, from which lists are answered without asking it.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use portcullis_core::access::Scope;
 use serde::Deserialize;
@@ -21,6 +22,7 @@ pub struct Offer {
     pub resources: Vec<Value>,
     pub templates: Vec<Value>,
     pub has_resources: bool,
+    pub(super) fetched_at: Option<Instant>,
     /// What was left out, and why.
     pub omissions: Vec<String>,
 }
@@ -67,7 +69,7 @@ impl Offer {
         lister.omissions.extend(unmatched.map(|name| {
             format!("\"readOnly\" names the tool {name:?}, which the server does not have.")
         }));
-        Ok(Self { omissions: lister.omissions, ..offer })
+        Ok(Self { omissions: lister.omissions, fetched_at: Some(Instant::now()), ..offer })
     }
 
     /// How likely a resource is this server's: listed, then under a template, then of a scheme that it uses.

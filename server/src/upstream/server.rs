@@ -68,7 +68,7 @@ impl Upstream {
 
     /// Sends one request on behalf of `user`, and returns the result as JSON.
     pub async fn request(
-        &self,
+        self: &Arc<Self>,
         user: UserId,
         method: &str,
         params: Value,
@@ -83,9 +83,10 @@ impl Upstream {
                     .clone()
             },
         );
-        let connecting =
-            tokio::time::timeout(self.spec.time_limit, slot.connection(|| self.connect(user)));
-        let connection = connecting.await.map_err(|_| RequestError::Down)??;
+        let connection = match slot.current() {
+            Some(connection) => connection,
+            None => self.open(slot.clone(), user).await?,
+        };
         match connection.request(method, params, self.spec.time_limit).await {
             Ok(result) => {
                 slot.answered();
@@ -106,6 +107,28 @@ impl Upstream {
         }
     }
 
+    /// In a task of its own, so that a slow start goes on after its first caller has given up.
+    async fn open(
+        self: &Arc<Self>,
+        slot: Arc<Slot>,
+        user: Option<UserId>,
+    ) -> Result<Arc<Connection>, RequestError> {
+        // A new process may be a new version of the program, whose tools are no longer read-only.
+        if user.is_some() && lock(&self.offer).fetched_at.is_some_and(|at| at.elapsed() > RELIST) {
+            self.probe_again.notify_one();
+        }
+        let this = self.clone();
+        let opening = tokio::spawn(async move { slot.connection(|| this.connect(user)).await });
+        let opened = tokio::time::timeout(self.spec.time_limit, opening)
+            .await
+            .map_err(|_| RequestError::Starting)?;
+        opened.unwrap_or(Err(RequestError::Down))
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        *self.health.borrow() == Health::Ready
+    }
+
     pub(super) async fn first_probe(&self) {
         let _ = self.health.subscribe().wait_for(|health| *health != Health::Starting).await;
     }
@@ -117,10 +140,7 @@ impl Upstream {
                 slot.retire();
             }
         }
-        if !self.spec.is_per_user()
-            && *self.health.borrow() == Health::Ready
-            && self.shared.current().is_none()
-        {
+        if !self.spec.is_per_user() && self.is_ready() && self.shared.current().is_none() {
             self.probe_again.notify_one();
         }
     }

@@ -30,13 +30,14 @@ pub fn Tokens(
     mcp_url: String,
     form: TokenForm,
 ) -> AnyView {
-    let form = form.view(&user);
+    let (error, form) = (form.error.clone(), form.view(&user));
     let list = (!tokens.is_empty()).then(|| {
         let rows = tokens.into_iter().map(|token| row(token, user.clone())).collect_view();
         view! { <Table headings=vec!["Token", "Access", "Last used", "Expires", ""]>{rows}</Table> }
     });
     view! {
         <Section id="tokens" title="Personal tokens" lead="For scripts, CI and clients that cannot open a browser. They work with the REST API too.">
+            <FormError error />
             {created.map(|token| {
                 let command = curl(&mcp_url, token.expose());
                 view! { <ShownOnce what="token" secret=token.expose()><p>"Try it:"</p><Code text=command /></ShownOnce> }
@@ -77,7 +78,7 @@ fn row(token: Grant, user: Arc<Caller>) -> AnyView {
 
 impl TokenForm {
     fn view(self, user: &Caller) -> AnyView {
-        let Self { choices, access, fields, error } = self;
+        let Self { choices, access, fields, .. } = self;
         let lifetimes = pairs(&[
             ("7", "In 7 days"),
             ("30", "In 30 days"),
@@ -94,7 +95,6 @@ impl TokenForm {
         view! {
             <form method="post" action=once("/settings/api") + "#tokens" class="card stack p-4">
                 <h3 class="font-semibold">"New token"</h3>
-                <FormError error />
                 <div class="row-form">
                     <Field label="Name" name="name" value=fields.get("name") placeholder="What it is for" />
                     <Select label="Expires" name="days" options=lifetimes selected=fields.filled("days").unwrap_or_else(|| "90".into()) />

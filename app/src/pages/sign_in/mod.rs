@@ -80,14 +80,17 @@ async fn with_password(arrival: Arrival, cookies: CookieJar, fields: Fields) -> 
         }
         Err(error) => return conclude(&arrival, fields, Err(error)).await,
     };
+    let response = conclude(&arrival, fields, Ok(signed_in.user_id)).await?;
+    if !signed_in.still_holds(&arrival.core).await? {
+        return Ok(sign_out(arrival.session, Fields::default()).await?.into_response());
+    }
     let device = Cookie::build((DEVICE_COOKIE, signed_in.device_mark))
         .path("/sign-in")
         .http_only(true)
         .secure(arrival.core.addresses.is_https())
         .same_site(SameSite::Strict)
         .max_age(time::Duration::days(365));
-    Ok((cookies.add(device), conclude(&arrival, fields, Ok(signed_in.user_id)).await?)
-        .into_response())
+    Ok((cookies.add(device), response).into_response())
 }
 
 async fn passkey_options(arrival: Arrival) -> Reply {

@@ -90,7 +90,13 @@ async fn admit(core: &Core, identity: &Identity, invitation: Option<&str>) -> Re
         (None, Some(email)) if provider(core)?.allows(&email) && any_user(&*change).await? => {
             (email, false)
         }
-        _ => {
+        (_, verified) => {
+            let email = if verified.is_some() {
+                "is neither invited nor in an allowed domain"
+            } else {
+                "is missing, or not verified by the provider"
+            };
+            tracing::info!("single sign-on: refused a stranger, whose email {email}");
             return Err(Error::forbidden(
                 "You have no account here that uses this sign-in. Ask an admin for an invitation, or sign in another way and connect it on your Account page.",
             ));

@@ -157,8 +157,8 @@ impl Provider {
         }
 
         let mut person = (claims.email().cloned(), claims.email_verified(), claims.name().cloned());
-        if let (None, Ok(request)) = (
-            &person.0,
+        if let (true, Ok(request)) = (
+            person.0.is_none() || person.1.is_none(),
             client.user_info(tokens.access_token().clone(), Some(claims.subject().clone())),
         ) {
             let info: CoreUserInfoClaims = request

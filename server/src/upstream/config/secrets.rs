@@ -34,7 +34,7 @@ impl Secrets {
                     program
                         .words
                         .windows(2)
-                        .filter_map(|pair| secret_argument(&pair[0], &pair[1]))
+                        .flat_map(|pair| secrets_in(&pair[0], &pair[1]))
                         .map(String::from),
                 );
             }
@@ -55,17 +55,19 @@ impl Secrets {
 }
 
 /// Most arguments are flags, paths and package names, which error output needs in order to make sense.
-fn secret_argument<'a>(previous: &str, argument: &'a str) -> Option<&'a str> {
-    let (flag, value) = argument
-        .split_once('=')
-        .filter(|(flag, _)| !flag.contains("://"))
-        .unwrap_or((previous, argument));
+fn secrets_in<'a>(previous: &'a str, argument: &'a str) -> impl Iterator<Item = &'a str> {
+    // An equals sign may follow a flag, or be the padding of base64.
+    let readings = [(previous, argument)].into_iter().chain(argument.split_once('='));
+    readings.filter(|(flag, value)| is_secret(flag, value)).map(|(_, value)| value)
+}
+
+fn is_secret(flag: &str, value: &str) -> bool {
     let is_named_so =
         TELLING_WORDS.iter().any(|word| flag.to_lowercase().contains(word)) && !flag.contains('/');
     let looks_random = value.len() >= 16
         && !value.contains(['/', '@'])
         && value.contains(|c: char| c.is_ascii_digit());
-    (is_named_so || looks_random || value.contains("://")).then_some(value)
+    is_named_so || looks_random || value.contains("://")
 }
 
 /// A value, and the parts and spellings of it that a server might print.

@@ -1,4 +1,5 @@
 mod anonymous;
+mod held_back;
 mod keys;
 mod matrix;
 mod never_wider;

@@ -106,7 +106,8 @@ async fn a_start_that_cannot_work_names_the_cause_and_the_cure() {
 #[tokio::test]
 async fn sigterm_writes_out_the_records_that_are_still_queued() {
     let (storage, machine) = (TestStorage::new().await, Machine::new());
-    let portcullis = |line: &str| machine.portcullis_on(&storage, &line.split(' ').collect::<Vec<_>>());
+    let portcullis =
+        |line: &str| machine.portcullis_on(&storage, &line.split(' ').collect::<Vec<_>>());
     let running =
         Running::start(portcullis("serve").env("PORTCULLIS_LOG", "portcullis=trace")).await;
     portcullis("user add a@b.example --password-stdin").run_with_input(PASSWORD).await.success();

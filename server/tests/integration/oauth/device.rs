@@ -74,3 +74,15 @@ async fn guessing_codes_is_throttled() {
     assert!(replies.iter().any(|reply| reply.status == 429));
     assert!(replies.iter().all(|reply| matches!(reply.status, 400 | 429)));
 }
+
+#[tokio::test]
+async fn a_code_belongs_to_the_first_person_who_types_it() {
+    let (server, ada) = Server::start().await;
+    let (terminal, other) = (Terminal::start(&server).await, server.add_user("other").await);
+    let screen = terminal.code_typed_by(&ada).await.expect(200);
+    terminal.code_typed_by(&other).await.expect(404);
+    ada.approve(&screen, Allow::READ).await.expect(200);
+    let identity =
+        terminal.app.tokens(terminal.poll().await).access.call("whoami", json!({})).await;
+    assert_eq!(identity["email"], "ada@example.com");
+}

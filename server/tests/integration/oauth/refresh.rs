@@ -187,3 +187,13 @@ async fn revoking_an_access_token_ends_it_alone_and_a_refresh_token_ends_all() {
     assert_eq!(second.access.status().await, 401);
     assert_dead(&app, &second.refresh).await;
 }
+
+#[tokio::test]
+async fn repeating_the_granted_scope_does_not_undo_a_later_widening() {
+    let (server, ada) = Server::start().await;
+    let app = server.register().await;
+    let first = app.connect(&ada, Allow::READ).await;
+    let second = app.tokens(app.try_refresh(&first.refresh, &[("scope", "read")]).await);
+    ada.edit(ada.newest_grant().await, Allow::WRITE).await;
+    assert_eq!(second.access.call("whoami", json!({})).await["scope"], "write");
+}

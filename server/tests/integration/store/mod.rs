@@ -1,3 +1,4 @@
 mod reading;
 mod shares;
+mod sweep;
 mod uploads;

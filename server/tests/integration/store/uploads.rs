@@ -122,3 +122,14 @@ async fn racing_uploads_neither_share_a_slug_nor_pass_the_quota() {
     join_all((0..8).map(|number| upload(number.to_string()))).await;
     assert_eq!(usage(&bearer).await, json!([3, 12]));
 }
+
+#[tokio::test]
+async fn an_upload_form_that_never_begins_is_refused_before_it_is_all_in_memory() {
+    let (server, ada) = Server::start().await;
+    let request =
+        server.post("/files/upload").header("content-type", "multipart/form-data; boundary=b");
+    assert_has(
+        ada.send(request.body(vec![b'a'; 12 << 20])).await.expect(400).text(),
+        "interrupted",
+    );
+}
