@@ -101,6 +101,8 @@ fn checksum(signed: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -124,5 +126,16 @@ mod tests {
     fn debug_output_hides_the_secret() {
         let secret = Secret::generate(Kind::Personal);
         assert!(!format!("{secret:?}").contains("pc_"));
+    }
+
+    proptest! {
+        #[test]
+        fn a_body_comes_back_from_its_secret_and_from_nothing_else(body in "[a-z2-7]{40}", noise in ".{1,12}") {
+            let secret = Secret::with_body(Kind::Personal, &body);
+            prop_assert_eq!(Kind::Personal.body(secret.expose()), Some(&*body));
+            for altered in [format!("{}{noise}", secret.0), format!("{noise}{}", secret.0), format!("pc_{noise}")] {
+                prop_assert_eq!(Kind::Personal.body(&altered), None);
+            }
+        }
     }
 }

@@ -15,6 +15,7 @@ use crate::web::{Fields, Visitor};
 pub struct AccessChoices {
     projects: Vec<Reach>,
     tools: Vec<(String, Scope)>,
+    servers: Vec<String>,
     /// The one project of an app key, or of a client with a home.
     confinement: Option<ProjectId>,
 }
@@ -23,9 +24,18 @@ impl AccessChoices {
     pub fn of(visitor: &Visitor, confinement: Option<ProjectId>) -> Self {
         let Visitor { core, user, .. } = visitor;
         let built_in = OPERATIONS.iter().map(|operation| (operation.name.into(), operation.scope));
-        let upstream = servers::tools(core, user).into_iter().map(|tool| (tool.name, tool.scope));
+        let servers = servers::usable(core, user);
+        let upstream = servers
+            .iter()
+            .flat_map(|server| &server.tools)
+            .map(|tool| (tool.name.clone(), tool.scope));
         let tools = upstream.chain(built_in);
-        Self { projects: user.caller.projects.clone(), tools: tools.collect(), confinement }
+        Self {
+            projects: user.caller.projects.clone(),
+            tools: tools.collect(),
+            servers: servers.iter().map(|server| server.name.clone()).collect(),
+            confinement,
+        }
     }
 }
 
@@ -99,6 +109,9 @@ pub fn AccessFields(choices: AccessChoices, access: Access) -> AnyView {
             <fieldset>
                 <legend>"Access"</legend>
                 <div class="options">{offered.map(option).collect_view()}</div>
+                {(!choices.servers.is_empty()).then(|| view! {
+                    <p class="hint mt-1.5 wrap-anywhere">"This covers the tools of your servers too: " <strong>{choices.servers.join(", ")}</strong> "."</p>
+                })}
             </fieldset>
             <details class="fold" open=is_narrowed>
                 <summary>

@@ -86,3 +86,38 @@ impl Tools {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn access() -> impl Strategy<Value = Access> {
+        let scope = prop::sample::select(vec![Scope::Read, Scope::Write, Scope::Manage]);
+        let levels = prop::collection::btree_map(
+            (0..4_i64).prop_map(ProjectId),
+            prop::sample::select(vec![Level::Read, Level::Full]),
+            0..4,
+        );
+        let tools = prop::collection::btree_set("[a-d]", 0..4);
+        (scope, prop::option::of(levels), prop::option::of(tools)).prop_map(
+            |(scope, levels, tools)| Access {
+                scope,
+                home: ProjectId(0),
+                projects: levels.map_or(Projects::All, Projects::Only),
+                tools: tools.map_or(Tools::All, Tools::Only),
+            },
+        )
+    }
+
+    proptest! {
+        #[test]
+        fn narrowing_leaves_exactly_what_both_allow(own in access(), limit in access(), project in 0..5_i64, tool in "[a-e]") {
+            let (both, project) = (own.clone().within(&limit), ProjectId(project));
+            prop_assert_eq!(both.scope, own.scope.min(limit.scope));
+            prop_assert_eq!(both.projects.level(project), own.projects.level(project).min(limit.projects.level(project)));
+            prop_assert_eq!(both.tools.includes(&tool), own.tools.includes(&tool) && limit.tools.includes(&tool));
+        }
+    }
+}

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use sea_orm::sea_query::Expr;
-use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QuerySelect};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
-use super::Outcome;
 use super::history::Filter;
+use super::totals;
 use crate::accounts::User;
 use crate::tables::activity::{Column, Entity};
 use crate::{Core, Result, Timestamp};
@@ -19,7 +19,7 @@ pub struct Bar {
     pub errors: u64,
 }
 
-/// `count` bars of one `width` each, oldest first. The last holds the present moment.
+/// `count` bars of one `width` each, in whole hours, oldest first. The last holds the present moment.
 pub async fn bars(
     core: &Core,
     user: &User,
@@ -29,24 +29,37 @@ pub async fn bars(
 ) -> Result<Vec<Bar>> {
     let step = (Timestamp(0) + width).0;
     let first = Timestamp(core.now().0 / step * step) - width * count.saturating_sub(1);
-    let mut bars: Vec<_> =
-        (0..count).map(|index| Bar { start: first + width * index, calls: 0, errors: 0 }).collect();
+    let empty = |index| Bar { start: first + width * index, calls: 0, errors: 0 };
+    let mut bars: Vec<_> = (0..count).map(empty).collect();
 
     core.recorder.flush().await;
-    let counts = Entity::find()
-        .select_only()
-        .expr_as(Expr::col(Column::At).sub(first).div(step), "bar")
-        .column(Column::Outcome)
-        .expr(Expr::col(Column::Id).count())
-        .filter(filter.condition(core, user).add(Column::At.gte(first)))
-        .group_by(Expr::col("bar"))
-        .group_by(Column::Outcome);
-    for (index, outcome, calls) in counts.into_tuple::<(i64, Outcome, i64)>().all(&*core.db).await?
-    {
-        if let Some(bar) = usize::try_from(index).ok().and_then(|index| bars.get_mut(index)) {
+    for (hour, calls, errors) in hours(core, user, filter, first).await? {
+        let index = usize::try_from((hour.0 - first.0) / step).ok();
+        if let Some(bar) = index.and_then(|index| bars.get_mut(index)) {
             bar.calls += calls.unsigned_abs();
-            bar.errors += if outcome == Outcome::Ok { 0 } else { calls.unsigned_abs() };
+            bar.errors += errors.unsigned_abs();
         }
     }
     Ok(bars)
+}
+
+/// The start of each hour, with its calls and errors. The totals know users, and no other filter.
+async fn hours(
+    core: &Core,
+    user: &User,
+    filter: &Filter,
+    first: Timestamp,
+) -> Result<Vec<(Timestamp, i64, i64)>> {
+    if let Filter { grant: None, project: None, tool: None, outcome: None, .. } = filter {
+        let hours = totals::since(core, filter.only_user(user), first).await?;
+        return Ok(hours.into_iter().map(|hour| (hour.start, hour.calls, hour.errors)).collect());
+    }
+    let counts = Entity::find()
+        .select_only()
+        .expr_as(Expr::cust("at - at % 3600000"), "start")
+        .expr(Expr::cust("count(*)"))
+        .expr(Expr::cust("count(nullif(outcome, 'ok'))"))
+        .filter(filter.condition(core, user).add(Column::At.gte(first)))
+        .group_by(Expr::col("start"));
+    Ok(counts.into_tuple().all(&*core.db).await?)
 }

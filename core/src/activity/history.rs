@@ -54,6 +54,10 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub(super) fn only_user(&self, viewer: &User) -> Option<UserId> {
+        (self.own_only || !viewer.is_admin).then_some(viewer.id)
+    }
+
     pub(super) fn condition(&self, core: &Core, user: &User) -> Condition {
         let named = |text: &str| text::excerpt(text, 200);
         let in_project = self.project.as_deref().map(|slug| {
@@ -62,7 +66,7 @@ impl Filter {
             Column::ProjectId.in_subquery(sea_orm::QueryTrait::into_query(ids))
         });
         kept(core)
-            .add_option((self.own_only || !user.is_admin).then(|| Column::UserId.eq(user.id)))
+            .add_option(self.only_user(user).map(|id| Column::UserId.eq(id)))
             .add_option(self.grant.map(|grant| Column::GrantId.eq(grant)))
             .add_option(in_project)
             .add_option(self.tool.as_deref().map(|tool| Column::Tool.eq(named(tool))))

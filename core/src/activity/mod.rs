@@ -5,6 +5,7 @@ mod events;
 pub mod export;
 pub mod history;
 mod recorder;
+pub(crate) mod totals;
 
 use std::time::Duration;
 

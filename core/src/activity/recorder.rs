@@ -7,8 +7,8 @@ use sea_orm::sea_query::{InsertStatement, Query};
 use sea_orm::{ColumnTrait, ConnectionTrait, DbErr, EntityTrait, ModelTrait, QueryFilter, Set};
 use tokio::sync::{mpsc, oneshot};
 
-use super::Outcome;
-use crate::db::Db;
+use super::{Outcome, totals};
+use crate::db::{Db, take_turns};
 use crate::oauth::attempts::{self, Note};
 use crate::tables::{activity, grant};
 use crate::{Error, GrantId, Result, Timestamp};
@@ -141,6 +141,7 @@ impl Batch {
             return Ok(());
         }
         let txn = db.begin().await?;
+        take_turns(&txn, totals::RECORD_LOCK).await?;
         for calls in self.calls.chunks(ROWS_PER_STATEMENT) {
             txn.execute(&insertion(calls)).await?;
         }

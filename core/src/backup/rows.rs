@@ -8,9 +8,9 @@ use sea_orm::{
 
 use crate::db::Txn;
 use crate::tables::{
-    activity, attachment, attempt, authorization, bearer, client, grant, identity, instance,
-    invitation, member, object, passkey, project, refresh_chain, security_event, server, session,
-    share, sign_in_failure, user,
+    activity, activity_hour, attachment, attempt, authorization, bearer, client, grant, identity,
+    instance, invitation, member, object, passkey, project, refresh_chain, security_event, server,
+    session, share, sign_in_failure, user,
 };
 
 const ROWS_PER_STATEMENT: u64 = 500;
@@ -43,6 +43,7 @@ pub async fn copy_all(from: &impl ConnectionTrait, to: &Txn) -> Result<(), DbErr
         authorization,
         share,
         activity,
+        activity_hour,
         security_event,
         attempt
     );

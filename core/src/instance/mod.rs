@@ -114,6 +114,7 @@ async fn prepare(
         id: Set(1),
         key_check: Set(key_check.clone()),
         access_epoch: Set(0),
+        activity_totalled: Set(0),
         blob_folder: Set(store::new_blob_folder()),
     };
     instance::Entity::insert(row)

@@ -5,8 +5,8 @@ use std::time::Duration;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::tables::{
-    activity, attempt, authorization, bearer, grant, invitation, security_event, session, share,
-    sign_in_failure,
+    activity, activity_hour, attempt, authorization, bearer, grant, invitation, security_event,
+    session, share, sign_in_failure,
 };
 use crate::{Core, Result, Timestamp, accounts, oauth, store};
 
@@ -46,6 +46,12 @@ impl Core {
             .await?;
         self.delete_before::<grant::Entity>(grant::Column::ExpiresAt, now - KEEP_ENDED_GRANTS)
             .await?;
+        self.delete_before::<activity_hour::Entity>(
+            activity_hour::Column::Start,
+            now - crate::activity::RETENTION,
+        )
+        .await?;
+        crate::activity::totals::catch_up(self).await?;
         self.limits.forget_idle();
         store::sweep_orphans(self).await
     }

@@ -181,6 +181,8 @@ fn host_of(authority: &str) -> Option<Host> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn at(public: &str) -> Addresses {
@@ -227,6 +229,19 @@ mod tests {
             ("https://mcp.example.com:8443", "port 8443"),
         ] {
             assert!(at(public).hosted_client_obstacle().unwrap().contains(obstacle), "{public}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn a_resource_is_ours_whatever_its_case_and_never_with_another_authority(
+            own in "(?i-u)https://app\\.example",
+            path in "(/|/mcp|/mcp/)?",
+            foreign in r"(\.|@|:1@|-)[a-z]{1,8}|:[1-3][0-9]{0,3}",
+        ) {
+            let (ours, theirs) = (format!("{own}{path}"), format!("{own}{foreign}{path}"));
+            prop_assert!(at("https://app.example").is_own_resource(&ours));
+            prop_assert!(!at("https://app.example").is_own_resource(&theirs));
         }
     }
 }

@@ -89,6 +89,10 @@ impl Attempt {
     }
 
     pub fn failed(self, core: &Core, problem: &impl Display) {
+        // A request that names no client comes from a scanner or from `portcullis doctor`.
+        if self.client.is_empty() {
+            return;
+        }
         core.recorder.note_attempt(Note {
             attempt: self,
             at: core.now(),

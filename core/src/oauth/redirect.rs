@@ -156,6 +156,8 @@ fn is_host_as_written(url: &Url, written: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn admits(registered: &str, requested: &str) -> bool {
@@ -195,6 +197,22 @@ mod tests {
             "com.example.app:/cb",
         ] {
             assert!(matches!(Destination::of(uri), Ok(Destination::App(_))), "{uri}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn whatever_is_admitted_leads_a_browser_to_the_registered_place(
+            start in r"https?://(localhost|127\.0\.0\.1|\[::1\]|app\.example)",
+            noise in r"(:1|:|@|\\|/|\.\.|#|\?|%2f|\.|evil\.example){0,3}",
+        ) {
+            let requested = format!("{start}{noise}/cb");
+            prop_assert_eq!(admits("https://app.example/cb", &requested), requested == "https://app.example/cb");
+            if admits("http://localhost/cb", &requested) {
+                let url = Url::parse(&requested).unwrap();
+                prop_assert!(is_loopback(&url.host().unwrap()));
+                prop_assert_eq!((url.scheme(), url.path(), url.query()), ("http", "/cb", None));
+            }
         }
     }
 }

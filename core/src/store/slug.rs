@@ -41,6 +41,8 @@ pub fn range(prefix: &str) -> std::ops::Range<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -63,6 +65,19 @@ mod tests {
             &"x".repeat(513),
         ] {
             assert!(parse(path).is_err(), "{path:?}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn an_accepted_slug_is_stable_and_lies_under_each_of_its_prefixes(typed in r"([a./ \\\x00]|\PC){1,12}") {
+            let Ok(slug) = parse(&typed) else { return Ok(()) };
+            prop_assert_eq!(&parse(&slug).unwrap(), &slug);
+            let rooted = format!("/{slug}/");
+            prop_assert!(!rooted.contains("/../") && !rooted.contains("//"));
+            for (end, _) in slug.char_indices() {
+                prop_assert!(range(&slug[..end]).contains(&slug));
+            }
         }
     }
 }

@@ -131,7 +131,7 @@ async fn store(
     let admit = |project: &project::Model, old: Option<&object::Model>, size: u64| {
         if old.is_some() && to.overwrite != Some(true) {
             return Err(Error::conflict(format!(
-                "{} exists already. Choose another name, or turn on overwrite to replace it.",
+                "{} exists already. Choose another name, or set overwrite=true to replace it.",
                 quoted(&slug)
             )));
         }

@@ -1,6 +1,7 @@
 //! The SeaORM models, a file per table. They stay inside this crate.
 
 pub mod activity;
+pub mod activity_hour;
 pub mod attachment;
 pub mod attempt;
 pub mod authorization;

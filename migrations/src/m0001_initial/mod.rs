@@ -22,7 +22,8 @@ impl MigrationTrait for Migration {
             .table("instance")
             .col(blob("key_check"))
             .col(big_integer("access_epoch"))
-            .col(text("blob_folder"));
+            .col(text("blob_folder"))
+            .col(big_integer("activity_totalled"));
         accounts::define(&mut schema);
         projects::define(&mut schema, manager.get_database_backend());
         credentials::define(&mut schema);

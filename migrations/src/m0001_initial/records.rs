@@ -16,6 +16,14 @@ pub fn define(schema: &mut Schema) {
     schema.index("activity", &["user_id", "id"]);
 
     schema
+        .table("activity_hours")
+        .col(big_integer("user_id"))
+        .col(big_integer("start"))
+        .col(big_integer("calls"))
+        .col(big_integer("errors"));
+    schema.index("activity_hours", &["user_id", "start"]).unique();
+
+    schema
         .table("security_events")
         .col(big_integer("at"))
         .col(big_integer("user_id"))

@@ -13,7 +13,9 @@ use portcullis_core::accounts::people::{self, Person};
 use portcullis_core::accounts::{self, NewUser};
 use portcullis_core::grants::{self, NewToken};
 use portcullis_core::net::Addresses;
-use portcullis_core::{Config, Core, KEY_FILE, Settings, SystemClock, backup, operations};
+use portcullis_core::{
+    Config, Core, DATABASE_FILE, KEY_FILE, Settings, Storage, SystemClock, backup, operations,
+};
 
 use super::options::{DEFAULT_LISTEN, StorageOptions, local_url};
 
@@ -62,7 +64,11 @@ impl UserCommand {
     pub async fn run(self) -> anyhow::Result<()> {
         let (Self::Add { storage, .. } | Self::List { storage } | Self::Recover { storage, .. }) =
             &self;
-        let core = open(storage.clone()).await?;
+        let core = if matches!(self, Self::Add { .. }) {
+            open(storage.clone()).await?
+        } else {
+            open_existing(storage.clone()).await?
+        };
         match self {
             Self::Add { email, admin, name, .. } => {
                 let new = NewUser {
@@ -170,10 +176,12 @@ impl TokenCommand {
                     bail!("the tool {tool} needs --scope {}", operation.scope)
                 }
                 Some(_) => {}
-                None => eprintln!("Note: {tool} is not a built-in tool."),
+                None => eprintln!(
+                    "Note: {tool} is not a built-in tool. Those of your own servers are named SERVER_TOOL."
+                ),
             }
         }
-        let core = open(storage).await?;
+        let core = open_existing(storage).await?;
         let user = accounts::find_by_email(&core, &user).await?;
         let home = user.caller.project(project.as_deref())?.id;
         let access = Access {
@@ -211,7 +219,7 @@ pub struct Archive {
 
 impl Archive {
     pub async fn create(self) -> anyhow::Result<()> {
-        let core = open(self.storage.clone()).await?;
+        let core = open_existing(self.storage.clone()).await?;
         Box::pin(backup::create(&core, &self.storage.resolve()?, &self.file)).await?;
         eprintln!("Wrote {}. It holds the server's key, so keep it private.", self.file.display());
         Ok(core.close().await?)
@@ -220,7 +228,10 @@ impl Archive {
     pub async fn restore(self) -> anyhow::Result<()> {
         let storage = self.storage.resolve()?;
         Box::pin(backup::restore(&storage, &self.file)).await?;
-        eprintln!("Restored {}.", self.file.display());
+        eprintln!(
+            "Restored {}. Tokens and apps that were revoked since it was made work again.",
+            self.file.display()
+        );
         if storage.secret_key.is_none() {
             eprintln!(
                 "Its key, which every replica needs, is in {}.",
@@ -229,6 +240,18 @@ impl Archive {
         }
         Ok(())
     }
+}
+
+/// A mistyped folder must not quietly become a new install.
+async fn open_existing(storage: StorageOptions) -> anyhow::Result<Arc<Core>> {
+    let Storage { data_dir, database_url, .. } = storage.clone().resolve()?;
+    if database_url.is_none() && !data_dir.join(DATABASE_FILE).exists() {
+        bail!(
+            "there is no database in {}. Give the server's --data-dir or --database-url",
+            data_dir.display()
+        );
+    }
+    open(storage).await
 }
 
 /// These commands give out no URL, so any address will do.

@@ -43,8 +43,13 @@ pub struct ServerOptions {
 }
 
 impl ServerOptions {
-    pub fn resolve(self, storage: &Storage) -> anyhow::Result<Source> {
-        let mut source = Source::new(storage, self.servers.as_deref())?;
+    pub fn resolve(
+        self,
+        storage: &Storage,
+        addresses: &Addresses,
+        port: u16,
+    ) -> anyhow::Result<Source> {
+        let mut source = Source::new(storage, addresses.clone(), port, self.servers.as_deref())?;
         if !self.command.is_empty() {
             source.add_command(self.name, &self.env, self.command)?;
         }

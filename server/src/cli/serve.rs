@@ -45,7 +45,7 @@ impl Serve {
         let settings = self.behaviour.resolve(&addresses, self.addresses.trusted_proxies)?;
         let storage = self.storage.resolve()?;
         let data_dir = storage.data_dir.clone();
-        let source = self.servers.resolve(&storage)?;
+        let source = self.servers.resolve(&storage, &addresses, bound.port())?;
         let core =
             Core::open(Config { addresses, storage, settings, clock: Arc::new(SystemClock) })
                 .await?;

@@ -166,3 +166,32 @@ impl Params<'_> {
         self.cursor.as_deref().filter(|cursor| !cursor.is_empty())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_request_keeps_its_id_and_method(id in any::<i64>(), text_id in ".{0,20}", method in ".{0,20}") {
+            for id in [serde_json::json!(id), text_id.into()] {
+                let json = serde_json::json!({ "method": method, "id": id, "jsonrpc": "2.0" }).to_string();
+                let Message::Request(request) = parse(&json) else { return Err(TestCaseError::fail(json)) };
+                prop_assert_eq!((request.id.get(), &*request.method), (&*id.to_string(), &*method));
+            }
+        }
+
+        #[test]
+        fn a_damaged_message_is_a_request_only_if_it_is_still_well_formed(at in 0..60_usize, cut in 0..4_usize, noise in r#"[{}\[\]",:0a \\]{0,2}"#) {
+            let mut json = String::from(r#"{"jsonrpc":"2.0","id":12,"method":"ping","params":{"name":"a"}}"#);
+            json.replace_range(at..at + cut, &noise);
+            if let Message::Request(request) = parse(&json) {
+                let whole: serde_json::Value = serde_json::from_str(&json).unwrap();
+                prop_assert_eq!((whole["jsonrpc"].as_str(), whole["method"].as_str()), (Some("2.0"), Some(&*request.method)));
+                prop_assert!(whole["id"].is_i64() || whole["id"].is_string());
+            }
+        }
+    }
+}

@@ -21,8 +21,10 @@ pub async fn doctor(typed: &str) -> anyhow::Result<()> {
 
 /// Stops where a client would have to.
 async fn walk(http: &Client, mcp: &Url, report: &mut Report) -> Option<()> {
-    let address = report
-        .check("An anonymous request gets a challenge", discovery::challenge(http, mcp).await)?;
+    let address = report.check(
+        "An anonymous request gets a challenge",
+        discovery::challenge(http, mcp).await.map_err(|error| with_path_advice(mcp, error)),
+    )?;
     report.check("The challenge points to this host", same_origin(mcp, &address))?;
     let resource =
         report.check("The resource metadata loads", discovery::resource(http, address).await)?;
@@ -64,6 +66,14 @@ async fn walk(http: &Client, mcp: &Url, report: &mut Report) -> Option<()> {
     Some(())
 }
 
+fn with_path_advice(mcp: &Url, error: anyhow::Error) -> anyhow::Error {
+    if mcp.path().trim_end_matches('/') == "/mcp" {
+        error
+    } else {
+        error.context("the URL of Portcullis ends in /mcp")
+    }
+}
+
 fn same_origin(mcp: &Url, metadata: &Url) -> anyhow::Result<()> {
     let [given, own] = [mcp, metadata].map(|url| url.origin().ascii_serialization());
     ensure!(
@@ -100,8 +110,8 @@ async fn registration(http: &Client, server: &Server) -> anyhow::Result<()> {
         .registration_endpoint
         .clone()
         .context("the metadata has no registration_endpoint")?;
-    // Without redirect URIs, a working endpoint refuses this.
-    expect(http.post(endpoint).json(&serde_json::json!({ "client_name": "portcullis doctor, checking that this is refused" })), StatusCode::BAD_REQUEST).await.map(drop)
+    // A refused registration would show on the dashboard as a client's failure.
+    expect(http.get(endpoint), StatusCode::METHOD_NOT_ALLOWED).await.map(drop)
 }
 
 async fn preflight(http: &Client, mcp: &Url) -> anyhow::Result<()> {

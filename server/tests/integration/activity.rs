@@ -106,3 +106,26 @@ async fn a_burst_of_calls_is_recorded_in_full_and_kept_for_thirty_days() {
     let listed = bearer.call("activity_list", json!({})).await;
     assert_eq!(listed, json!({ "calls": [] }));
 }
+
+#[tokio::test]
+async fn the_chart_counts_each_call_once_in_its_hour_for_those_who_may_see_it() {
+    use portcullis_core::activity::{chart, history::Filter};
+
+    let (server, ada) = Server::start().await;
+    let member = server.add_user("member").await;
+    let (adas, members) = (ada.token(Allow::READ).await, member.token(Allow::READ).await);
+    let chart = async |person: &Person, tool: Option<&str>| {
+        let filter = Filter { tool: tool.map(String::from), ..Filter::default() };
+        let bars = chart::bars(&server.core, &person.user().await, &filter, HOUR, 2).await.unwrap();
+        bars.iter().map(|bar| (bar.calls, bar.errors)).collect::<Vec<_>>()
+    };
+    adas.call("whoami", json!({})).await;
+    assert_eq!(chart(&ada, None).await, [(0, 0), (1, 0)]);
+    members.call("whoami", json!({})).await;
+    server.clock.advance(HOUR + MINUTE);
+    members.refusal("store_get_object", json!({ "slug": "missing" })).await;
+
+    assert_eq!(chart(&ada, None).await, [(2, 0), (1, 1)]);
+    assert_eq!(chart(&member, None).await, [(1, 0), (1, 1)]);
+    assert_eq!(chart(&ada, Some("whoami")).await, [(2, 0), (0, 0)]);
+}

@@ -25,7 +25,7 @@ fn row(Note { attempt, at, step, problem }: Note) -> AnyView {
             </td>
             <td data-label="Step reached" class="whitespace-nowrap">
                 <span class="steps" aria-hidden="true">{dots}</span>
-                {step.map_or_else(|| "None".into(), |step| step.to_string())}
+                {step.map_or_else(|| "Not registered".into(), |step| step.to_string())}
             </td>
             <td data-label="When"><Time at /></td>
         </tr>

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
-use portcullis_core::Storage;
+use portcullis_core::{DATABASE_FILE, KEY_FILE, Storage};
 
 use super::Program;
 use super::variables::{USER_DIR, expand_home};
@@ -19,12 +19,12 @@ impl Protected {
             url.strip_prefix("sqlite:")?.trim_start_matches("//").split('?').next()
         });
         let database = sqlite.map_or_else(
-            || storage.data_dir.join("portcullis.db"),
+            || storage.data_dir.join(DATABASE_FILE),
             |path| percent_decode_str(path).decode_utf8_lossy().as_ref().into(),
         );
         let mut files = vec![
             ("the database of Portcullis", database),
-            ("the key of Portcullis", storage.data_dir.join("secret.key")),
+            ("the key of Portcullis", storage.data_dir.join(KEY_FILE)),
         ];
         // Whoever can write to it can name a command.
         files.extend(servers_file.map(|file| ("the servers file", file.into())));

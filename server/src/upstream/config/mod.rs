@@ -4,6 +4,7 @@ mod entry;
 mod exposure;
 mod file;
 mod secrets;
+mod surroundings;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use portcullis_core::Storage;
+use portcullis_core::net::Addresses;
 use reqwest::header::HeaderMap;
 use url::Url;
 
@@ -20,6 +22,7 @@ pub use secrets::Secrets;
 pub use variables::USER_DIR;
 
 use self::exposure::Protected;
+use self::surroundings::Surroundings;
 use super::names::Namer;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
@@ -80,20 +83,22 @@ pub struct Source {
     surroundings: Surroundings,
 }
 
-/// What entries are read against.
-struct Surroundings {
-    protected: Protected,
-    user_dirs: PathBuf,
-}
-
 impl Source {
-    pub fn new(storage: &Storage, file: Option<&Path>) -> anyhow::Result<Self> {
+    /// `addresses` and `port` are the server's own.
+    pub fn new(
+        storage: &Storage,
+        addresses: Addresses,
+        port: u16,
+        file: Option<&Path>,
+    ) -> anyhow::Result<Self> {
         let file = file
             .map(|file| std::path::absolute(variables::expand_home(&file.to_string_lossy())))
             .transpose()?;
         let surroundings = Surroundings {
             protected: Protected::new(storage, file.as_deref()),
             user_dirs: storage.data_dir.join("users"),
+            addresses,
+            port,
         };
         Ok(Self { file, last_seen: None, command: None, surroundings })
     }
@@ -133,8 +138,9 @@ impl Source {
 
     pub(super) fn read_first(&mut self) -> anyhow::Result<Reading> {
         let reading = self.read_if_changed().unwrap_or_else(|| Ok(self.base()));
-        reading
-            .map_err(|problem| anyhow!("{problem} Correct the file that PORTCULLIS_SERVERS names"))
+        reading.map_err(|problem| {
+            anyhow!("{problem} Correct the file that --servers or PORTCULLIS_SERVERS names")
+        })
     }
 
     pub(super) fn read_if_changed(&mut self) -> Option<Result<Reading, String>> {
@@ -198,6 +204,9 @@ impl Spec {
     ) -> Result<Self, String> {
         if name.trim().is_empty() || name.len() > 100 || name.contains(char::is_control) {
             return Err("A server's name must have 1 to 100 printable characters.".into());
+        }
+        if surroundings.leads_here(&launch) {
+            return Err("This is Portcullis itself, so it is skipped.".into());
         }
         if let Launch::Stdio(program) = &launch {
             surroundings.protected.check(program)?;

@@ -48,3 +48,11 @@ async fn a_token_is_printed_alone_and_has_the_access_that_was_named() {
         assert_has(create(options).run().await.failure(), reason);
     }
 }
+
+#[tokio::test]
+async fn a_mistyped_data_folder_is_named_and_not_created() {
+    let machine = Machine::new();
+    let refusal = machine.portcullis(&["user", "list", "--data-dir", "typo"]).run().await.failure();
+    assert_has(refusal, "there is no database in");
+    assert!(!machine.path("home/typo").exists());
+}

@@ -130,3 +130,17 @@ async fn sigterm_writes_out_the_records_that_are_still_queued() {
         Statement::from_string(database.get_database_backend(), "SELECT id FROM activity");
     assert_eq!(database.query_all_raw(records).await.unwrap().len(), 50);
 }
+
+#[tokio::test]
+async fn a_servers_file_that_names_this_server_does_not_make_it_its_own_upstream() {
+    let machine = Machine::new();
+    let entries = json!({ "mcpServers": {
+        "direct": { "url": "http://localhost:1/mcp" },
+        "bridged": { "command": "true", "args": ["mcp-remote", "http://localhost:1/mcp/"] },
+    }});
+    let mut command = machine.portcullis(&["serve", "--public-url", "http://localhost:1"]);
+    command.env("PORTCULLIS_SERVERS", machine.write("mcp.json", entries.to_string()));
+    let running = Running::start(&mut command).await;
+    running.terminate().await;
+    assert_eq!(running.log().await.matches("This is Portcullis itself").count(), 2);
+}

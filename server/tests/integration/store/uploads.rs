@@ -44,7 +44,7 @@ async fn a_taken_slug_is_replaced_only_when_asked() {
     bearer.upload("ada", "cafe\u{301}", "first").await;
     let again =
         |overwrite| json!({ "slug": "caf\u{E9}", "text": "second", "overwrite": overwrite });
-    assert_has(bearer.refusal(UPLOAD, again(false)).await, "set `overwrite`");
+    assert_has(bearer.refusal(UPLOAD, again(false)).await, "set overwrite=true");
     assert_eq!(read().await["text"], "first");
     bearer.call(UPLOAD, again(true)).await;
     assert_eq!(read().await["text"], "second");
