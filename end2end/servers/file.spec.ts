@@ -93,7 +93,8 @@ test("an edit adds, changes and removes servers, and leaves the rest running", a
   const [kept, changed, removed] = await Promise.all([caller.inspect("kept"), caller.inspect("changed"), caller.inspect("removed")]);
   edit({ added: unruly(), kept: unruly(), changed: unruly("new") });
   await expect.poll(() => caller.servers()).toEqual(["added", "changed", "kept"]);
-  expect((await caller.inspect("changed")).args).toEqual(["new"]);
+  // The old process serves until the new one has answered, and a call in flight at the change is lost.
+  await expect(async () => expect((await caller.inspect("changed")).args).toEqual(["new"])).toPass({ timeout: 15_000 });
   expect((await caller.inspect("kept")).pid).toBe(kept.pid);
   await expect.poll(() => [changed.pid, removed.pid].filter(isRunning)).toEqual([]);
 });
@@ -112,5 +113,13 @@ test("a broken edit leaves the running servers alone", async ({ serve }) => {
   }
   edit({ a: unruly(), b: unruly() });
   await expect.poll(() => caller.servers()).toEqual(["a", "b"]);
+  expect((await caller.inspect("a")).pid).toBe(pid);
+});
+
+test("an edit that does not start leaves the working server in place", async ({ serve }) => {
+  const { server, caller, edit } = await serve({ a: unruly() });
+  const { pid } = await caller.inspect("a");
+  edit({ a: { command: "no-such-program" } });
+  await expect.poll(() => server.output).toContain("Cannot run no-such-program");
   expect((await caller.inspect("a")).pid).toBe(pid);
 });

@@ -1,4 +1,5 @@
 use axum::extract::{FromRequest, RawForm, Request};
+use axum::http::StatusCode;
 use portcullis_core::Error;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
@@ -12,9 +13,11 @@ impl<S: Send + Sync> FromRequest<S> for Fields {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let RawForm(bytes) = RawForm::from_request(request, state)
-            .await
-            .map_err(|cause| Error::invalid(format!("The form could not be read. {cause}")))?;
+        let form = RawForm::from_request(request, state).await;
+        let RawForm(bytes) = form.map_err(|cause| match cause.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => Error::TooLarge("The form is too large.".into()),
+            _ => Error::invalid(format!("The form could not be read. {cause}")),
+        })?;
         Ok(Self(url::form_urlencoded::parse(&bytes).into_owned().collect()))
     }
 }

@@ -14,5 +14,6 @@ mod mcp;
 mod oauth;
 mod rest;
 mod store;
+mod stored_data;
 mod support;
 mod tool_reference;

@@ -48,6 +48,10 @@ impl Server {
         Self::open(options, Arc::new(TestStorage::new().await), Arc::default()).await
     }
 
+    pub async fn on(storage: TestStorage) -> Self {
+        Self::open(Options::default(), Arc::new(storage), Arc::default()).await
+    }
+
     /// What another process on the same database would be.
     pub async fn replica(&self) -> Self {
         Self::open(self.options.clone(), self.storage.clone(), self.clock.clone()).await
