@@ -1,8 +1,9 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { Child } from "../support/child.ts";
 import { fill, press, row, section } from "../support/pages.ts";
 import { binary } from "../support/portcullis.ts";
 import { navigate } from "./steps/dashboard.ts";
@@ -21,13 +22,11 @@ const test = base.extend<{ login: Login }>({
   login: async ({ server }, use) => {
     const env = { HOME: join(server.folder, "laptop") };
     mkdirSync(env.HOME);
-    const child = spawn(binary, ["login", server.url], { env });
-    let output = "";
-    for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text: string) => (output += text));
-    await expect.poll(() => output).toContain("Waiting for your approval");
-    const [, address = "", code = ""] = /Open (\S+) and type this code:\s+(\S+)/.exec(output) ?? [];
-    await use({ env, address, code, output: () => output, exitCode: () => child.exitCode });
-    child.kill();
+    const child = new Child(binary, ["login", server.url], { env });
+    await child.printed(/Waiting for your approval/);
+    const [, address = "", code = ""] = /Open (\S+) and type this code:\s+(\S+)/.exec(child.output) ?? [];
+    await use({ env, address, code, output: () => child.output, exitCode: () => child.process.exitCode });
+    await child.stop();
   },
 });
 

@@ -33,8 +33,8 @@ async function useSecrets(install: Install, page: Page): Promise<{ log: string; 
 
   const issued = [tokens, next].flatMap(({ access_token, refresh_token }) => [access_token, refresh_token]);
   const secrets = [admin.password, token, key.token, code, verifier, clientSecret, link, ...issued, ...cookies.map(({ value }) => value)];
-  expect(server.log).toContain("DEBUG");
-  return { log: server.log, secrets };
+  expect(server.stderr).toContain("DEBUG");
+  return { log: server.stderr, secrets };
 }
 
 function foundIn(text: string, secrets: string[]): string[] {
@@ -63,7 +63,7 @@ test("every line of a JSON log is JSON, and names a request by the id that its c
   const replies = [await new Api(server, token).send("GET", "/api/v1/whoami"), await fetch(`${server.url}/mcp`, { method: "POST" })];
   await server.stop();
 
-  const lines = server.log.trim().split("\n").map((line): unknown => JSON.parse(line));
+  const lines = server.stderr.trim().split("\n").map((line): unknown => JSON.parse(line));
   const [first, second] = replies.map((reply) => Number(reply.headers.get("x-request-id")));
   expect(first).not.toBe(second);
   expect(lines).toContainEqual(expect.objectContaining({ id: first, method: "GET", area: "rest", status: 200 }));

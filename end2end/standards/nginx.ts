@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { documentedSite, runNginx } from "../support/nginx.ts";
 import type { Program } from "../support/program.ts";
-import { type Sandbox, end2end } from "../support/sandbox.ts";
+import type { Sandbox } from "../support/sandbox.ts";
 
 const names = ["portcullis.example.com", "mcp.example.com", "mcp.internal", "unknown.example.com"];
 
@@ -21,15 +21,5 @@ async function issueCertificate(sandbox: Sandbox): Promise<void> {
 /** Runs docs/nginx.conf as it is: on port 443, in front of port 3000. */
 export async function startNginx(sandbox: Sandbox): Promise<Program> {
   await issueCertificate(sandbox);
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
-  const config = sandbox.write(
-    "nginx.conf",
-    `daemon off; master_process off; pid nginx.pid; error_log stderr warn;
-     ${process.getuid?.() === 0 ? "user root root;" : ""}
-     events {}
-     http { access_log off; ${temporary.join(" ")} include "${join(end2end, "../docs/nginx.conf")}"; }`,
-  );
-  const nginx = sandbox.start(`nginx -e stderr -p "$HOME" -c "${config}"`);
-  await nginx.until(() => existsSync(join(sandbox.home, "nginx.pid")) || undefined);
-  return nginx;
+  return runNginx(sandbox, documentedSite);
 }

@@ -1,8 +1,8 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { type ChildProcess, execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Child } from "./child.ts";
 
 export const binary = process.env.PORTCULLIS_BIN ?? join(import.meta.dirname, "../../target/debug/portcullis");
 
@@ -21,11 +21,9 @@ export interface Options {
 
 /** The real binary on a free loopback port, with a data folder of its own. */
 export class Portcullis {
-  /** Everything that it has printed. */
-  output = "";
   readonly folder = mkdtempSync(join(tmpdir(), "portcullis-"));
   readonly env: Record<string, string>;
-  readonly process: ChildProcess;
+  private readonly child: Child;
 
   private constructor({ env, args = [] }: Options) {
     this.env = {
@@ -35,20 +33,23 @@ export class Portcullis {
       PORTCULLIS_LISTEN: "127.0.0.1:0",
       ...env,
     };
-    this.process = spawn(binary, ["serve", ...args], { env: this.env, stdio: ["ignore", "pipe", "pipe"] });
-    for (const stream of [this.process.stdout, this.process.stderr]) {
-      stream?.setEncoding("utf8").on("data", (text: string) => (this.output += text));
-    }
+    this.child = new Child(binary, ["serve", ...args], { env: this.env });
   }
 
   /** Starts with no user. */
   static async start(options: Options = {}): Promise<Portcullis> {
     const server = new Portcullis(options);
-    while (!/\/setup\?token=\w+\n/.test(server.output)) {
-      if (server.process.exitCode !== null) throw new Error(`portcullis stopped:\n${server.output}`);
-      await new Promise((resolve) => setTimeout(resolve, 20));
-    }
+    await server.child.printed(/\/setup\?token=\w+\n/);
     return server;
+  }
+
+  get process(): ChildProcess {
+    return this.child.process;
+  }
+
+  /** Everything that it has printed. */
+  get output(): string {
+    return this.child.output;
   }
 
   get url(): string {
@@ -81,10 +82,7 @@ export class Portcullis {
   }
 
   async stop(): Promise<void> {
-    if (this.process.exitCode === null && this.process.signalCode === null) {
-      this.process.kill();
-      await once(this.process, "exit");
-    }
+    await this.child.stop();
     rmSync(this.folder, { recursive: true, force: true });
   }
 

@@ -1,44 +1,13 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { Child } from "./child.ts";
 
-/** A running shell command, and everything that it starts. */
-export class Program {
-  stdout = "";
-  /** Standard output and standard error together. */
-  output = "";
-  private hasEnded = false;
-  private readonly ended: Promise<unknown>;
-  private readonly child: ChildProcessWithoutNullStreams;
-
+/** A running shell command, and everything that it starts. It may be spoken to in lines of JSON. */
+export class Program extends Child {
   constructor(command: string, cwd: string, env: Record<string, string>) {
-    this.child = spawn("bash", ["--norc", "-ec", command], { cwd, env, detached: true });
-    this.ended = once(this.child, "close").then(() => (this.hasEnded = true));
-    this.child.stdout.setEncoding("utf8").on("data", (text: string) => (this.stdout += text));
-    for (const stream of [this.child.stdout, this.child.stderr]) {
-      stream.setEncoding("utf8").on("data", (text: string) => (this.output += text));
-    }
-  }
-
-  /** Waits for a successful end, and returns the output. */
-  async finish(): Promise<string> {
-    await this.ended;
-    if (this.child.exitCode !== 0) throw new Error(`Ended with status ${this.child.exitCode}:\n${this.output}`);
-    return this.output;
-  }
-
-  /** Waits until `find` returns something. Fails if the program ends first. */
-  async until<T>(find: () => T | undefined): Promise<T> {
-    for (;;) {
-      const found = find();
-      if (found !== undefined) return found;
-      if (this.hasEnded) throw new Error(`Ended early:\n${this.output}`);
-      await sleep(20);
-    }
+    super("bash", ["--norc", "-ec", command], { cwd, env, detached: true });
   }
 
   send(message: object): void {
-    this.child.stdin.write(`${JSON.stringify(message)}\n`);
+    this.process.stdin.write(`${JSON.stringify(message)}\n`);
   }
 
   /** Sends a line of JSON, and waits for a later line of JSON that is its answer. */
@@ -58,11 +27,5 @@ export class Program {
     const { result, error } = await this.ask<{ id?: string; result: T; error?: object }>(request, (line) => line.id === id);
     if (error) throw new Error(`${method} failed: ${JSON.stringify(error)}`);
     return result;
-  }
-
-  async stop(): Promise<void> {
-    if (this.hasEnded || this.child.pid === undefined) return;
-    process.kill(-this.child.pid, "SIGKILL");
-    await this.ended;
   }
 }

@@ -65,7 +65,7 @@ export class Sandbox {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.programs.map((program) => program.stop()));
+    await Promise.all(this.programs.map((program) => program.stop("SIGKILL")));
     rmSync(this.home, { recursive: true, force: true, maxRetries: 3 });
   }
 }

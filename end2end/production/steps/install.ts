@@ -3,18 +3,20 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { admin, binary } from "../../support/portcullis.ts";
-import { Daemon } from "./daemon.ts";
+import { Child } from "../../support/child.ts";
+import { type Account, admin, binary } from "../../support/portcullis.ts";
 
 export type Settings = Record<string, string>;
-export type Server = Daemon & { url: string };
+export type Server = Child & { url: string };
 
 /** Settings and data that outlive a process. Any number of servers may use them, in turn or at once. */
 export class Install {
   readonly folder = mkdtempSync(join(tmpdir(), "portcullis-"));
   readonly dataDir = join(this.folder, "data");
   readonly env: Settings;
-  private readonly started: Daemon[] = [];
+  /** What the kernel allows each server, as flags of `prlimit`. */
+  readonly limits: string[] = [];
+  private readonly started: Child[] = [];
 
   constructor(settings: Settings = {}) {
     this.env = {
@@ -27,7 +29,7 @@ export class Install {
   }
 
   async serve(...args: string[]): Promise<Server> {
-    const daemon = new Daemon(binary, ["serve", ...args], { env: this.env });
+    const daemon = new Child("prlimit", [...this.limits, "--", binary, "serve", ...args], { env: this.env });
     this.started.push(daemon);
     const address = await daemon.printed(/listening on (\S+)\.\n/);
     if (this.env.PORTCULLIS_PUBLIC_URL) return Object.assign(daemon, { url: `http://${address}` });
@@ -43,9 +45,13 @@ export class Install {
   }
 
   /** Returns a token of theirs that may do everything. */
-  async addAdmin(): Promise<string> {
-    await this.command(["user", "add", admin.email, "--admin", "--password-stdin"], admin.password);
-    return this.command(["token", "create", "--user", admin.email, "--name", "test", "--scope", "manage"]);
+  async addUser({ email, password }: Account, ...flags: string[]): Promise<string> {
+    await this.command(["user", "add", email, "--password-stdin", ...flags], password);
+    return this.command(["token", "create", "--user", email, "--name", "test", "--scope", "manage"]);
+  }
+
+  addAdmin(): Promise<string> {
+    return this.addUser(admin, "--admin");
   }
 
   /** What all of its servers have printed. */

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chownSync, globSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { Daemon } from "./daemon.ts";
+import { Child } from "../../support/child.ts";
 import { freePorts } from "./ports.ts";
 
 const nobody = 65534;
@@ -17,7 +17,7 @@ export class Postgres {
   private readonly folder = mkdtempSync(join(tmpdir(), "portcullis-postgres-"));
   private readonly options = { ...owner, cwd: this.folder, env: { PATH, HOME: this.folder } };
   private port?: number;
-  private daemon?: Daemon;
+  private daemon?: Child;
 
   static async create(): Promise<Postgres> {
     const postgres = new Postgres();
@@ -33,7 +33,7 @@ export class Postgres {
   }
 
   async start(): Promise<void> {
-    this.daemon = new Daemon("postgres", ["-D", "data", "-h", "127.0.0.1", "-p", String(this.port), "-k", "", "-c", "fsync=off"], this.options);
+    this.daemon = new Child("postgres", ["-D", "data", "-h", "127.0.0.1", "-p", String(this.port), "-k", "", "-c", "fsync=off"], this.options);
     await this.daemon.printed(/ready to accept connections/);
   }
 

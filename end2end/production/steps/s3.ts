@@ -4,8 +4,8 @@ import { globSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
+import { Child } from "../../support/child.ts";
 import { requireOffline } from "../../support/sandbox.ts";
-import { Daemon } from "./daemon.ts";
 import type { Settings } from "./install.ts";
 import { freePorts } from "./ports.ts";
 
@@ -26,7 +26,7 @@ export async function startS3() {
   const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home, ...keys } };
   const ports = await freePorts(portFlags.length);
   const args = ["server", "-s3", "-dir=.", "-ip=127.0.0.1", "-master.peers=none", "-s3.port.iceberg=0", "-volume.minFreeSpace=0"];
-  const daemon = new Daemon("weed", [...args, ...portFlags.map((flag, index) => `${flag}=${ports[index]}`)], options);
+  const daemon = new Child("weed", [...args, ...portFlags.map((flag, index) => `${flag}=${ports[index]}`)], options);
   const endpoint = `http://127.0.0.1:${ports[0]}`;
 
   function askBucket(method: string, query = ""): string {
