@@ -2,23 +2,17 @@ import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api, MiB, Refusal } from "./steps/api.ts";
-import { test as base, expect } from "./steps/fixtures.ts";
+import { expect, test } from "./steps/capped.ts";
 import { flood, mebibytes } from "./steps/flood.ts";
 import { inParallel } from "./steps/load.ts";
 
-const test = base.extend<{ memoryCap: number; api: Api }>({
-  /** The MiB by which a test may raise the server's peak memory. */
-  memoryCap: [64, { option: true }],
-  api: async ({ single: { server, api }, memoryCap }, use) => {
-    await api.whoami();
-    const before = server.peakMemory;
-    await use(api);
-    await api.whoami();
-    expect((server.peakMemory - before) / MiB, "MiB of memory taken").toBeLessThan(memoryCap);
-  },
-});
-
 const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
+const largestPing = () => JSON.stringify(ping).padEnd(80 * MiB);
+
+test("the memory cap is real: holding one body of the largest legal size breaks it", async ({ single: { server, api } }) => {
+  await expect(api.send("POST", "/mcp", largestPing())).rejects.toThrow();
+  await expect(server.finish()).rejects.toThrow(/SIGABRT[^]*memory allocation of \d+ bytes failed/);
+});
 
 test("a body that is announced as too large is refused unread", async ({ api }) => {
   const headers = { ...api.headers, "content-length": String(2048 * MiB) };
@@ -29,6 +23,10 @@ test("a body that is announced as too large is refused unread", async ({ api }) 
 
 test.describe(() => {
   test.use({ memoryCap: 800 });
+  test("a body may have 80 MiB", async ({ api }) => {
+    expect(await (await api.send("POST", "/mcp", largestPing())).json()).toMatchObject({ result: {} });
+  });
+
   test("only a few bodies of unknown length are held at once", async ({ api }) => {
     const statuses = await inParallel(24, () => flood("POST", `${api.url}/mcp`, api.headers, 2048));
     expect(statuses).toContain(413);

@@ -35,15 +35,20 @@ export async function json<T>(request: Promise<Response>): Promise<T> {
   return (await (await succeed(request)).json()) as T;
 }
 
-/** The status that `work` was refused with, or else 200. */
-export async function statusOf(work: Promise<unknown>): Promise<number> {
+/** What `work` was refused with, if it was. */
+export async function refusalOf(work: Promise<unknown>): Promise<Refusal | undefined> {
   try {
     await work;
-    return 200;
+    return undefined;
   } catch (error) {
-    if (error instanceof Refusal) return error.status;
+    if (error instanceof Refusal) return error;
     throw error;
   }
+}
+
+/** The status that `work` was refused with, or else 200. */
+export async function statusOf(work: Promise<unknown>): Promise<number> {
+  return (await refusalOf(work))?.status ?? 200;
 }
 
 export function sha256(content: Uint8Array): string {
