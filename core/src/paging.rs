@@ -1,4 +1,4 @@
-//! Keeps results small enough for every client, by cutting lists into pages.
+//! Cuts lists into pages, which keeps results small enough for every client.
 
 use std::str::FromStr;
 
@@ -11,24 +11,49 @@ use crate::{Error, Result};
 /// Clients move results of over 50,000 characters out of the model's sight. This much is for the
 /// items or content, and the rest for the fields and envelope around them.
 pub const RESULT_BUDGET: usize = 44_000;
-const PAGE_LENGTH: usize = 100;
-/// How many rows to load for a page: the extra one shows that another page follows.
-pub const FETCH: u64 = PAGE_LENGTH as u64 + 1;
+const MAX_ITEMS_IN_RESULT: usize = 100;
 const MARK: &str = "after:";
 
-/// Cuts `items` down to one page and returns the cursor of the next, if there is one.
-pub fn cut<T: Serialize, K: ToString>(items: &mut Vec<T>, key: impl Fn(&T) -> K) -> Option<String> {
-    let mut spent = 0;
-    let fitting = items.iter().take(PAGE_LENGTH).take_while(|item| {
-        spent += cost(item);
+/// How long a page is.
+#[derive(Clone, Copy)]
+pub enum Paging {
+    /// As many items as fit the budget.
+    ToolResult,
+    Rows(usize),
+}
+
+impl Paging {
+    pub const DASHBOARD: Self = Self::Rows(50);
+
+    /// One more than a page, which shows that another page follows.
+    pub fn rows_to_load(self) -> u64 {
+        let length = if let Self::Rows(length) = self { length } else { MAX_ITEMS_IN_RESULT };
+        length as u64 + 1
+    }
+
+    /// Cuts `items` down to one page and returns the cursor of the next, if there is one.
+    pub fn cut<T: Serialize, K: ToString>(
+        self,
+        items: &mut Vec<T>,
+        key: impl Fn(&T) -> K,
+    ) -> Option<String> {
+        let length = if let Self::Rows(length) = self { length } else { fitting(items).max(1) };
+        if length >= items.len() {
+            return None;
+        }
+        items.truncate(length);
+        items.last().map(|last| cursor(&key(last).to_string()))
+    }
+}
+
+fn fitting(items: &[impl Serialize]) -> usize {
+    let (mut spent, mut json) = (0, Vec::new());
+    let fitting = items.iter().take(MAX_ITEMS_IN_RESULT).take_while(|item| {
+        json.clear();
+        spent += serde_json::to_writer(&mut json, item).map_or(0, |()| cost(&json));
         spent <= RESULT_BUDGET
     });
-    let length = fitting.count().max(1);
-    if length >= items.len() {
-        return None;
-    }
-    items.truncate(length);
-    items.last().map(|last| cursor(&key(last).to_string()))
+    fitting.count()
 }
 
 /// The cursor that continues after `key`.
@@ -49,8 +74,7 @@ pub fn after<K: FromStr>(cursor: Option<&str>) -> Result<Option<K>> {
 }
 
 /// A tool result holds its data twice: as JSON, and as that JSON escaped into a text block.
-fn cost(item: &impl Serialize) -> usize {
-    let json = serde_json::to_vec(item).unwrap_or_default();
+fn cost(json: &[u8]) -> usize {
     2 * (json.len() + 1) + json.iter().filter(|byte| matches!(byte, b'"' | b'\\')).count()
 }
 

@@ -7,7 +7,7 @@ use portcullis_core::access::{Access, Caller, Level, Projects, Reach, Scope, Too
 use portcullis_core::operations::OPERATIONS;
 use portcullis_core::{Error, ProjectId, Result, servers};
 
-use super::{Hidden, Select, count, pairs};
+use super::{Hidden, Html, Rendered, Select, count, pairs};
 use crate::web::{Fields, Visitor};
 
 /// What there is to choose from.
@@ -66,7 +66,7 @@ pub fn read_access(fields: &Fields, user: &Caller) -> Result<Access> {
 }
 
 #[component]
-pub fn AccessFields(choices: AccessChoices, access: Access) -> AnyView {
+pub fn AccessFields(choices: AccessChoices, access: Access) -> Html {
     let scopes = [
         (Scope::Read, "Read only", "Look at files and use tools that change nothing."),
         (
@@ -98,11 +98,11 @@ pub fn AccessFields(choices: AccessChoices, access: Access) -> AnyView {
             .to_owned()
     });
     let reach = match &sole_project {
-        Some(slug) => view! { "Only project " <strong>{slug.clone()}</strong> }.into_any(),
+        Some(slug) => view! { "Only project " <strong>{slug.clone()}</strong> }.rendered(),
         None => view! {
             <span class="unless-app-key"><span class="if-all-projects">"All your projects"</span><span class="if-chosen-projects">"Chosen projects"</span></span>
             <span class="if-app-key">"The key's project"</span>
-         }.into_any(),
+         }.rendered(),
     };
     view! {
         <div class="access stack gap-3">
@@ -122,12 +122,12 @@ pub fn AccessFields(choices: AccessChoices, access: Access) -> AnyView {
             </details>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
-fn project_fields(choices: &AccessChoices, access: &Access) -> AnyView {
+fn project_fields(choices: &AccessChoices, access: &Access) -> Html {
     if let Some(home) = choices.confinement {
-        return view! { <Hidden name="projects" value="all" /><Hidden name="home" value=home.to_string() /> }.into_any();
+        return view! { <Hidden name="projects" value="all" /><Hidden name="home" value=home.to_string() /> }.rendered();
     }
     let level = |project: &Reach| {
         let level = match &access.projects {
@@ -151,10 +151,10 @@ fn project_fields(choices: &AccessChoices, access: &Access) -> AnyView {
         </fieldset>
         <Select class="field unless-app-key" label="Home project, for calls that do not say which" name="home" options=homes selected=access.home.to_string() />
     }
-    .into_any()
+    .rendered()
 }
 
-fn tool_fields(choices: &AccessChoices, tools: &Tools) -> AnyView {
+fn tool_fields(choices: &AccessChoices, tools: &Tools) -> Html {
     let chosen = match tools {
         Tools::All => &BTreeSet::new(),
         Tools::Only(names) => names,
@@ -181,7 +181,7 @@ fn tool_fields(choices: &AccessChoices, tools: &Tools) -> AnyView {
             <div class="if-chosen-tools choices">{known.chain(absent).map(checkbox).collect_view()}</div>
         </fieldset>
     }
-    .into_any()
+    .rendered()
 }
 
 fn all_or_chosen(
@@ -198,7 +198,7 @@ fn all_or_chosen(
 
 /// An access in a few words.
 #[component]
-pub fn AccessSummary(access: Access, user: std::sync::Arc<Caller>) -> AnyView {
+pub fn AccessSummary(access: Access, user: std::sync::Arc<Caller>) -> Html {
     let scope = match access.scope {
         Scope::Read => "Read only",
         Scope::Write => "Read and write",
@@ -220,5 +220,5 @@ pub fn AccessSummary(access: Access, user: std::sync::Arc<Caller>) -> AnyView {
         Tools::All => String::new(),
         Tools::Only(names) => format!(", {}", count(names.len(), "tool")),
     };
-    view! { <span class="whitespace-nowrap">{scope}</span> <span class="hint block">{projects + &tools}</span> }.into_any()
+    view! { <span class="whitespace-nowrap">{scope}</span> <span class="hint block">{projects + &tools}</span> }.rendered()
 }

@@ -1,14 +1,14 @@
 use leptos::prelude::*;
 use portcullis_core::activity::chart::Bar;
 
-use super::count;
+use super::{Html, Rendered, count};
 
 const HEIGHT: u64 = 100;
 const PITCH: usize = 10;
 
 /// Calls over time, with the share of errors at the foot of each bar.
 #[component]
-pub fn Chart(bars: Vec<Bar>, period: &'static str) -> AnyView {
+pub fn Chart(bars: Vec<Bar>, period: &'static str) -> Html {
     let (calls, errors) =
         bars.iter().fold((0, 0), |(calls, errors), bar| (calls + bar.calls, errors + bar.errors));
     let peak = bars.iter().map(|bar| bar.calls).max().unwrap_or(0);
@@ -42,5 +42,5 @@ pub fn Chart(bars: Vec<Bar>, period: &'static str) -> AnyView {
             <div class="hint flex justify-between"><span>{format!("{period} ago")}</span> <span>"now"</span></div>
         </figure>
     }
-    .into_any()
+    .rendered()
 }

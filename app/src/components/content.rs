@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use leptos::prelude::*;
 use portcullis_core::Timestamp;
 
-use super::{Glyph, Icon};
+use super::{Glyph, Html, Icon, Rendered};
 use crate::islands::CopyButton;
 
 #[component]
@@ -14,7 +14,7 @@ pub fn Header(
     #[prop(into)] title: String,
     #[prop(into)] lead: String,
     #[prop(optional)] children: Option<Children>,
-) -> AnyView {
+) -> Html {
     view! {
         <div class="flex flex-wrap items-end justify-between gap-4">
             <div class="min-w-0">
@@ -24,7 +24,7 @@ pub fn Header(
             {children.map(|children| children())}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 #[component]
@@ -33,7 +33,7 @@ pub fn Section(
     title: &'static str,
     #[prop(optional)] lead: Option<&'static str>,
     children: Children,
-) -> AnyView {
+) -> Html {
     let heading = format!("{id}-heading");
     view! {
         <section id=id aria-labelledby=heading.clone() class="stack">
@@ -44,7 +44,7 @@ pub fn Section(
             {children()}
         </section>
     }
-    .into_any()
+    .rendered()
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub enum Tone {
 }
 
 #[component]
-pub fn Notice(tone: Tone, children: Children) -> AnyView {
+pub fn Notice(tone: Tone, children: Children) -> Html {
     let (class, glyph, role) = match tone {
         Tone::Info => ("notice", Glyph::Info, "note"),
         Tone::Good => ("notice good", Glyph::Check, "status"),
@@ -69,19 +69,19 @@ pub fn Notice(tone: Tone, children: Children) -> AnyView {
             <div class="min-w-0 flex-1">{children()}</div>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Text to copy.
 #[component]
-pub fn Code(#[prop(into)] text: String) -> AnyView {
+pub fn Code(#[prop(into)] text: String) -> Html {
     view! {
         <div class="code">
             <pre><code>{text}</code></pre>
             <CopyButton />
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// A secret that has just been made and cannot be shown again.
@@ -90,7 +90,7 @@ pub fn ShownOnce(
     what: &'static str,
     #[prop(into)] secret: String,
     #[prop(optional)] children: Option<Children>,
-) -> AnyView {
+) -> Html {
     view! {
         <Notice tone=Tone::Good>
             <div class="stack gap-2">
@@ -100,11 +100,11 @@ pub fn ShownOnce(
             </div>
         </Notice>
     }
-    .into_any()
+    .rendered()
 }
 
 #[component]
-pub fn Empty(glyph: Glyph, title: &'static str, children: Children) -> AnyView {
+pub fn Empty(glyph: Glyph, title: &'static str, children: Children) -> Html {
     view! {
         <div class="empty">
             <Icon glyph />
@@ -112,15 +112,15 @@ pub fn Empty(glyph: Glyph, title: &'static str, children: Children) -> AnyView {
             <p class="muted">{children()}</p>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// On a phone, each row becomes a block whose cells are named by their `data-label`. An empty heading is for actions.
 #[component]
-pub fn Table(headings: Vec<&'static str>, children: Children) -> AnyView {
+pub fn Table(headings: Vec<&'static str>, children: Children) -> Html {
     let heading = |text: &'static str| match text {
-        "" => view! { <th scope="col"><span class="sr-only">"Actions"</span></th> }.into_any(),
-        _ => view! { <th scope="col">{text}</th> }.into_any(),
+        "" => view! { <th scope="col"><span class="sr-only">"Actions"</span></th> }.rendered(),
+        _ => view! { <th scope="col">{text}</th> }.rendered(),
     };
     view! {
         <div class="card table">
@@ -130,7 +130,7 @@ pub fn Table(headings: Vec<&'static str>, children: Children) -> AnyView {
             </table>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Links to the first and the next page of a list, where there are such pages.
@@ -151,8 +151,8 @@ pub fn MorePages(first: Option<String>, next: Option<String>) -> impl IntoView {
 pub fn Time(
     #[prop(into)] at: Option<Timestamp>,
     #[prop(default = "Never")] otherwise: &'static str,
-) -> AnyView {
-    let Some(at) = at else { return view! { <span class="muted">{otherwise}</span> }.into_any() };
+) -> Html {
+    let Some(at) = at else { return view! { <span class="muted">{otherwise}</span> }.rendered() };
     let now = use_context::<Timestamp>().unwrap_or(at);
     let relative = match (span(now.since(at)), span(at.since(now))) {
         (Some(past), _) => format!("{past} ago"),
@@ -161,7 +161,7 @@ pub fn Time(
         _ => "just now".into(),
     };
     let exact = at.to_string();
-    view! { <time datetime=exact.clone() title=exact.replace('T', " ").replace('Z', " UTC")>{relative}</time> }.into_any()
+    view! { <time datetime=exact.clone() title=exact.replace('T', " ").replace('Z', " UTC")>{relative}</time> }.rendered()
 }
 
 fn span(duration: Duration) -> Option<String> {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use leptos::prelude::*;
 use portcullis_core::accounts::MIN_PASSWORD_LENGTH;
 
-use super::{Notice, Tone};
+use super::{Html, Notice, Rendered, Tone};
 
 /// An id that no other element of the page has.
 fn unique_id() -> String {
@@ -24,7 +24,7 @@ pub fn Field(
     #[prop(default = "off")] autocomplete: &'static str,
     #[prop(optional)] optional: bool,
     #[prop(optional)] autofocus: bool,
-) -> AnyView {
+) -> Html {
     let id = unique_id();
     let hint_id = hint.as_ref().map(|_| format!("{id}-hint"));
     // Browsers rewrite or refuse international addresses in an input of type email.
@@ -40,7 +40,7 @@ pub fn Field(
             {hint.map(|hint| view! { <p id=hint_id.clone() class="hint">{hint}</p> })}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 #[component]
@@ -57,7 +57,7 @@ pub fn Select(
     options: Vec<(String, String)>,
     #[prop(into)] selected: String,
     #[prop(default = "field")] class: &'static str,
-) -> AnyView {
+) -> Html {
     let id = unique_id();
     let option = |(value, text): (String, String)| {
         let is_selected = value == selected;
@@ -69,7 +69,7 @@ pub fn Select(
             <select id=id.clone() name=name>{options.into_iter().map(option).collect_view()}</select>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 pub fn pairs(options: &[(&str, &str)]) -> Vec<(String, String)> {
@@ -100,7 +100,7 @@ pub fn Confirm(
     #[prop(optional)]
     wording: Option<(&'static str, &'static str)>,
     #[prop(optional)] children: Option<Children>,
-) -> AnyView {
+) -> Html {
     let id = unique_id();
     let (before, after) = wording.unwrap_or((label, ""));
     let question = format!("{before} “\u{2068}{subject}\u{2069}”{after}?");
@@ -118,5 +118,5 @@ pub fn Confirm(
             </form>
         </div>
     }
-    .into_any()
+    .rendered()
 }

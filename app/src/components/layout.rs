@@ -2,10 +2,10 @@ use leptos::prelude::*;
 use leptos_router::components::{A, Router};
 use portcullis_core::accounts::User;
 
-use super::{Glyph, Icon, Mark};
+use super::{Glyph, Html, Icon, Mark, Rendered};
 
 #[component]
-pub fn Dashboard(user: User, children: Children) -> AnyView {
+pub fn Dashboard(user: User, children: Children) -> Html {
     let link = |href: &'static str, glyph, label: &'static str| {
         view! {
             <A href exact=href == "/">
@@ -13,7 +13,7 @@ pub fn Dashboard(user: User, children: Children) -> AnyView {
                 {label}
             </A>
         }
-        .into_any()
+        .rendered()
     };
     let is_admin = user.is_admin;
     view! {
@@ -48,16 +48,16 @@ pub fn Dashboard(user: User, children: Children) -> AnyView {
             <main id="content">{children()}</main>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 #[component]
-pub fn Standalone(children: Children) -> AnyView {
+pub fn Standalone(children: Children) -> Html {
     view! {
         <div class="standalone">
             <header><Mark /></header>
             <main class="card">{children()}</main>
         </div>
     }
-    .into_any()
+    .rendered()
 }

@@ -4,6 +4,7 @@ mod access_form;
 mod chart;
 mod content;
 mod controls;
+mod html;
 mod icon;
 mod layout;
 mod records;
@@ -14,6 +15,7 @@ pub use content::{
     Code, Empty, Header, MorePages, Notice, Section, ShownOnce, Table, Time, Tone, count, size,
 };
 pub use controls::{Confirm, Field, FormError, Hidden, NewPassword, Select, pairs};
+pub use html::{Html, Rendered};
 pub use icon::{Glyph, Icon, Mark};
 pub use layout::{Dashboard, Standalone};
 pub use records::CallTable;

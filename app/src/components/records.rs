@@ -2,10 +2,10 @@ use leptos::prelude::*;
 use portcullis_core::activity::Outcome;
 use portcullis_core::activity::history::Record;
 
-use super::{Table, Time};
+use super::{Html, Rendered, Table, Time};
 
 #[component]
-pub fn CallTable(calls: Vec<Record>, #[prop(optional)] with_users: bool) -> AnyView {
+pub fn CallTable(calls: Vec<Record>, #[prop(optional)] with_users: bool) -> Html {
     let row = move |call: Record| {
         let badge = match call.outcome {
             Outcome::Ok => "badge good",
@@ -27,5 +27,5 @@ pub fn CallTable(calls: Vec<Record>, #[prop(optional)] with_users: bool) -> AnyV
             </tr>
         }
     };
-    view! { <Table headings=vec!["Tool", "Token or app", "Project", "Outcome", "Took", "When"]>{calls.into_iter().map(row).collect_view()}</Table> }.into_any()
+    view! { <Table headings=vec!["Tool", "Token or app", "Project", "Outcome", "Took", "When"]>{calls.into_iter().map(row).collect_view()}</Table> }.rendered()
 }

@@ -6,12 +6,14 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use leptos::prelude::*;
-use portcullis_core::activity::history::{self, Filter, Record};
-use portcullis_core::activity::{Outcome, chart, export};
+use portcullis_core::activity::history::{self, Record};
+use portcullis_core::activity::{Filter, Outcome, chart, export};
 use portcullis_core::{GrantId, grants};
 
 use super::Routes;
-use crate::components::{CallTable, Chart, Empty, Field, Glyph, Header, MorePages, Select, pairs};
+use crate::components::{
+    CallTable, Chart, Empty, Field, Glyph, Header, Html, MorePages, Rendered, Select, pairs,
+};
 use crate::web::{Fields, Page, Reply, Visitor, with_query};
 
 const FILTERS: [&str; 5] = ["credential", "project", "tool", "outcome", "period"];
@@ -30,12 +32,13 @@ fn filter(fields: &Fields) -> Filter {
     }
 }
 
-async fn download(Visitor { core, user, .. }: Visitor, fields: Fields) -> impl IntoResponse {
+async fn download(Visitor { core, user, .. }: Visitor, fields: Fields) -> Reply {
     let headers = [
         (CONTENT_TYPE, "text/csv; charset=utf-8"),
         (CONTENT_DISPOSITION, "attachment; filename=\"activity.csv\""),
     ];
-    (headers, Body::from_stream(export::csv(core, &user, &filter(&fields)).await))
+    let rows = export::csv(core, &user, &filter(&fields)).await?;
+    Ok((headers, Body::from_stream(rows)).into_response())
 }
 
 async fn show(visitor: Visitor, fields: Fields) -> Reply<Page> {
@@ -68,9 +71,9 @@ async fn show(visitor: Visitor, fields: Fields) -> Reply<Page> {
 
     Ok(Page::dashboard(user, "Activity", move || {
         let list = if records.calls.is_empty() {
-            view! { <Empty glyph=Glyph::Pulse title="No calls to show">"Calls that match the filters appear here as apps and tokens use tools."</Empty> }.into_any()
+            view! { <Empty glyph=Glyph::Pulse title="No calls to show">"Calls that match the filters appear here as apps and tokens use tools."</Empty> }.rendered()
         } else {
-            view! { <CallTable calls=records.calls with_users /> }.into_any()
+            view! { <CallTable calls=records.calls with_users /> }.rendered()
         };
         view! {
             <Header title="Activity" lead><a class="button" href=export>"Export CSV"</a></Header>
@@ -121,7 +124,7 @@ impl Filters {
         })
     }
 
-    fn view(self) -> AnyView {
+    fn view(self) -> Html {
         let Self { fields, credentials, projects } = self;
         let outcomes =
             Outcome::ALL.iter().map(|outcome| (outcome.to_string(), outcome.to_string()));
@@ -137,6 +140,6 @@ impl Filters {
                 <button class="button">"Filter"</button>
             </form>
         }
-        .into_any()
+        .rendered()
     }
 }

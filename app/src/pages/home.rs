@@ -3,13 +3,12 @@ use std::time::Duration;
 use axum::Router;
 use axum::routing::get;
 use leptos::prelude::*;
-use portcullis_core::activity::chart;
-use portcullis_core::activity::history::{self, Filter};
+use portcullis_core::activity::{Filter, chart, history};
 use portcullis_core::grants::{self, Grant, GrantKind};
 
 use super::Routes;
 use super::settings::ConnectGuide;
-use crate::components::{CallTable, Chart, Header, Section, Time, count};
+use crate::components::{CallTable, Chart, Header, Rendered, Section, Time, count};
 use crate::islands::{ConnectionWatch, LATEST_CONNECTION_PATH};
 use crate::web::{Page, Reply, Visitor};
 
@@ -29,8 +28,7 @@ async fn latest_connection(Visitor { core, user, .. }: Visitor) -> Reply<String>
 
 async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
     let own = Filter { own_only: true, ..Filter::default() };
-    let mut calls = history::browse(&core, &user, &own, None).await?.calls;
-    calls.truncate(RECENT);
+    let calls = history::latest(&core, &user, RECENT).await?;
     let bars = chart::bars(&core, &user, &own, Duration::from_hours(1), 24).await?;
     let live = grants::list(&core, &user).await?.into_iter().filter(|grant| grant.is_live);
     let (apps, tokens): (Vec<_>, Vec<_>) =
@@ -47,7 +45,7 @@ async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
                 <Header title="Connect your first client" lead="Give an MCP client this URL, approve it in the browser, and ask it to call whoami." />
                 <div class="stack"><ConnectGuide addresses /> <ConnectionWatch /></div>
             }
-            .into_any();
+            .rendered();
         }
         view! {
             <Header title="Home" lead=format!("You have {connected}.")>
@@ -67,7 +65,7 @@ async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
                 </Section>
             })}
         }
-        .into_any()
+        .rendered()
     }))
 }
 

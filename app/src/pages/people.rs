@@ -11,8 +11,8 @@ use portcullis_core::{Error, Result, UserId};
 
 use super::Routes;
 use crate::components::{
-    Confirm, Field, FormError, Header, Hidden, MorePages, Section, Select, ShownOnce, Table, Time,
-    pairs,
+    Confirm, Field, FormError, Header, Hidden, Html, MorePages, Rendered, Section, Select,
+    ShownOnce, Table, Time, pairs,
 };
 use crate::web::{Fields, Page, Reply, Visitor, once, shown_inline, with_query};
 
@@ -106,7 +106,7 @@ async fn page(
     Ok(page.failing(failure.as_ref()))
 }
 
-fn person_row(person: Person, viewer: UserId) -> AnyView {
+fn person_row(person: Person, viewer: UserId) -> Html {
     let Person { id, email, name, is_admin, is_suspended, created_at } = person;
     let button = |label, change: &'static str, wording, consequence: &'static str| {
         view! {
@@ -114,7 +114,7 @@ fn person_row(person: Person, viewer: UserId) -> AnyView {
                 <Hidden name="change" value=change />
             </Confirm>
         }
-        .into_any()
+        .rendered()
     };
     let reset = |consequence: &'static str| {
         let (action, subject) = (once(&format!("{PATH}/{id}/reset")), email.clone());
@@ -126,7 +126,7 @@ fn person_row(person: Person, viewer: UserId) -> AnyView {
             {reset("For an account that was broken into. Using the link lifts the suspension, and removes their passkeys and single sign-on.")}
             {button("Restore", "restore", ("Restore", ""), consequence)}
         }
-        .into_any()
+        .rendered()
     } else {
         let role = if is_admin {
             button(
@@ -148,7 +148,7 @@ fn person_row(person: Person, viewer: UserId) -> AnyView {
             {role}
             {button("Suspend", "suspend", ("Suspend", ""), "All of their browsers, tokens, connected apps and public links are cut off at once. Their files stay.")}
         }
-        .into_any()
+        .rendered()
     };
     view! {
         <tr>
@@ -163,7 +163,7 @@ fn person_row(person: Person, viewer: UserId) -> AnyView {
             <td class="actions">{actions}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
 fn link_row(Invitation { id, email, is_admin, is_reset, expires_at }: Invitation) -> impl IntoView {

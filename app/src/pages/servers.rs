@@ -10,7 +10,8 @@ use portcullis_core::servers::{self, Health, Runs, Server, Status, Tool};
 
 use super::Routes;
 use crate::components::{
-    Code, Confirm, Empty, Field, FormError, Glyph, Header, Hidden, Notice, Tone, count,
+    Code, Confirm, Empty, Field, FormError, Glyph, Header, Hidden, Html, Notice, Rendered, Tone,
+    count,
 };
 use crate::web::{Fields, Page, Reply, Visitor, shown_inline};
 
@@ -74,19 +75,19 @@ async fn page(
     Ok(page.failing(failure))
 }
 
-fn none_yet(is_admin: bool) -> AnyView {
+fn none_yet(is_admin: bool) -> Html {
     if !is_admin {
-        return view! { <Empty glyph=Glyph::Server title="No servers in your projects">"An admin can attach one."</Empty> }.into_any();
+        return view! { <Empty glyph=Glyph::Server title="No servers in your projects">"An admin can attach one."</Empty> }.rendered();
     }
     view! {
         <Empty glyph=Glyph::Server title="No servers yet">"Start Portcullis with one server's command, or with the mcp.json that you already have."</Empty>
         <Code text="portcullis serve -- npx -y @modelcontextprotocol/server-filesystem ~/notes" />
         <Code text="portcullis serve --servers ~/.cursor/mcp.json" />
     }
-    .into_any()
+    .rendered()
 }
 
-fn card(Server { status, projects, output }: Server, is_admin: bool, fields: &Fields) -> AnyView {
+fn card(Server { status, projects, output }: Server, is_admin: bool, fields: &Fields) -> Html {
     let Status { name, runs, health, tools, prompts, resources, omissions } = status;
     let (badge, state, reason) = match health {
         Health::Starting => ("badge", "starting", None),
@@ -127,7 +128,7 @@ fn card(Server { status, projects, output }: Server, is_admin: bool, fields: &Fi
             })}
         </section>
     }
-    .into_any()
+    .rendered()
 }
 
 fn tool(Tool { name, description, scope }: Tool) -> impl IntoView {
@@ -142,7 +143,7 @@ fn tool(Tool { name, description, scope }: Tool) -> impl IntoView {
 }
 
 /// `typed` is present for an admin, who gets the forms.
-fn attachments(server: &str, projects: Vec<String>, typed: Option<&str>) -> AnyView {
+fn attachments(server: &str, projects: Vec<String>, typed: Option<&str>) -> Html {
     let row = |slug: String| {
         let (server, project) = (server.to_owned(), slug.clone());
         let detach = typed.map(|_| {
@@ -155,9 +156,9 @@ fn attachments(server: &str, projects: Vec<String>, typed: Option<&str>) -> AnyV
         view! { <li><span class="min-w-0 wrap-anywhere">"Project " <strong>{slug}</strong></span> {detach}</li> }
     };
     let list = if projects.is_empty() {
-        view! { <p class="muted">"It is in no project, so nobody can use it."</p> }.into_any()
+        view! { <p class="muted">"It is in no project, so nobody can use it."</p> }.rendered()
     } else {
-        view! { <ul class="rows">{projects.into_iter().map(row).collect_view()}</ul> }.into_any()
+        view! { <ul class="rows">{projects.into_iter().map(row).collect_view()}</ul> }.rendered()
     };
     let form = typed.map(|typed| {
         view! {
@@ -171,5 +172,5 @@ fn attachments(server: &str, projects: Vec<String>, typed: Option<&str>) -> AnyV
             </form>
         }
     });
-    view! { {list} {form} }.into_any()
+    view! { {list} {form} }.rendered()
 }

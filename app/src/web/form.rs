@@ -5,6 +5,9 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::Problem;
 
+/// Room for an access form with every tool and project chosen.
+const MAX_FIELDS: usize = 4096;
+
 /// A posted form, or the query of a GET. A missing field is empty, and is refused by core's own rules.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Fields(Vec<(String, String)>);
@@ -18,7 +21,12 @@ impl<S: Send + Sync> FromRequest<S> for Fields {
             StatusCode::PAYLOAD_TOO_LARGE => Error::TooLarge("The form is too large.".into()),
             _ => Error::invalid(format!("The form could not be read. {cause}")),
         })?;
-        Ok(Self(url::form_urlencoded::parse(&bytes).into_owned().collect()))
+        let mut fields = url::form_urlencoded::parse(&bytes).into_owned();
+        let kept = fields.by_ref().take(MAX_FIELDS).collect();
+        match fields.next() {
+            None => Ok(Self(kept)),
+            Some(_) => Err(Error::TooLarge(format!("A form may have {MAX_FIELDS} fields.")).into()),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use axum::http::header::{
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, future, stream};
 use leptos::nonce::use_nonce;
 use leptos::prelude::*;
 use leptos_axum::ResponseOptions;
@@ -19,7 +19,7 @@ use portcullis_core::accounts::User;
 use portcullis_core::{Core, Error};
 
 use super::{Assets, status_of};
-use crate::components::{Dashboard, Standalone};
+use crate::components::{Dashboard, Html, Rendered, Standalone};
 
 pub struct Page {
     title: String,
@@ -27,7 +27,7 @@ pub struct Page {
     /// With a user, the page stands inside the dashboard's navigation.
     user: Option<User>,
     has_islands: bool,
-    content: Box<dyn FnOnce() -> AnyView + Send>,
+    content: Box<dyn FnOnce() -> Html + Send>,
 }
 
 impl Page {
@@ -41,7 +41,7 @@ impl Page {
             status: StatusCode::OK,
             user: None,
             has_islands: false,
-            content: Box::new(|| content().into_any()),
+            content: Box::new(|| content().rendered()),
         }
     }
 
@@ -101,7 +101,7 @@ pub async fn render(
         move || provide_context(now),
         move || document(page, confirmation, &assets),
         location,
-        |view, _, _| Box::pin(async { view.to_html_stream_in_order().boxed() }),
+        |view, _, _| Box::pin(async { stream::once(future::ready(view.to_html())).boxed() }),
     );
     let (rendered, body) = rendered.await.into_parts();
     let (mut parts, _) = response.into_parts();
@@ -118,7 +118,7 @@ pub async fn render(
     Response::from_parts(parts, body)
 }
 
-fn document(page: Page, confirmation: Option<Confirmation>, assets: &Assets) -> AnyView {
+fn document(page: Page, confirmation: Option<Confirmation>, assets: &Assets) -> Html {
     set_content_security_policy(page.has_islands);
     let Page { title, user, has_islands, content, .. } = page;
     let hydration = assets.hydration.clone().filter(|_| has_islands);
@@ -127,8 +127,8 @@ fn document(page: Page, confirmation: Option<Confirmation>, assets: &Assets) -> 
         context.set_is_hydrating(false);
     }
     let body = match user {
-        Some(user) => view! { <Dashboard user>{content()}</Dashboard> }.into_any(),
-        None => view! { <Standalone>{content()}</Standalone> }.into_any(),
+        Some(user) => view! { <Dashboard user>{content()}</Dashboard> }.rendered(),
+        None => view! { <Standalone>{content()}</Standalone> }.rendered(),
     };
     view! {
         <!DOCTYPE html>
@@ -148,7 +148,7 @@ fn document(page: Page, confirmation: Option<Confirmation>, assets: &Assets) -> 
             </body>
         </html>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Has no `form-action`, which browsers also apply to the redirect to a client or a sign-in provider.

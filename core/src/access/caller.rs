@@ -3,6 +3,7 @@
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::{Access, Level, Role, Scope};
+use crate::db::Fetch;
 use crate::tables::{client, grant, member, project, user};
 use crate::text::quoted;
 use crate::{Core, Error, GrantId, ProjectId, Result, Timestamp, UserId};
@@ -45,10 +46,10 @@ pub struct Reach {
 impl Reach {
     /// Whether the caller may do here what takes the role `needed`.
     pub fn check(&self, needed: Role) -> Result<()> {
-        let slug = quoted(&self.slug);
         if self.role < needed {
             Err(Error::forbidden(format!(
-                "This needs the {needed} role in project {slug}, where yours is {}.",
+                "This needs the {needed} role in project {}, where yours is {}.",
+                quoted(&self.slug),
                 self.role
             )))
         } else if needed > Role::Viewer {
@@ -117,16 +118,11 @@ impl Caller {
         user: UserId,
         grant: Option<GrantId>,
     ) -> Result<Option<Self>> {
-        let Some(id) = grant else { return Self::of_user(core, user).await };
-        let Some(grant) = grant::Entity::find_by_id(id).one(&*core.db).await? else {
+        let Some(id) = grant else { return Self::load(core, user, None).await };
+        let Some(grant) = grant::Entity::find_by_id(id).row(&core.db).await? else {
             return Ok(None);
         };
         Self::of_grant(core, grant).await
-    }
-
-    /// A user in person, with all that their roles allow. `None` if they are suspended.
-    pub(crate) async fn of_user(core: &Core, user_id: UserId) -> Result<Option<Self>> {
-        Self::load(core, user_id, None).await
     }
 
     /// The holder of a grant. `None` if it, its parent, its client or its user is no longer valid.
@@ -139,7 +135,7 @@ impl Caller {
         let Some(mut access) = own_access(core, &grant).await? else { return Ok(None) };
         // A grant with a parent never holds `manage`, so it has no children, and one step is enough.
         if let Some(parent_id) = grant.parent_id {
-            let parent = grant::Entity::find_by_id(parent_id).one(&*core.db).await?;
+            let parent = grant::Entity::find_by_id(parent_id).row(&core.db).await?;
             let Some(parent) = parent.filter(|parent| parent.is_live(now)) else { return Ok(None) };
             let Some(limit) = own_access(core, &parent).await? else { return Ok(None) };
             access = access.within(&limit);
@@ -154,8 +150,22 @@ impl Caller {
         user_id: UserId,
         bearer: Option<(Credential, Access)>,
     ) -> Result<Option<Self>> {
-        let user = user::Entity::find_by_id(user_id).one(&*core.db).await?;
-        let Some(user) = user.filter(|user| user.suspended_at.is_none()) else { return Ok(None) };
+        let Some(user) = user::Entity::find_by_id(user_id).row(&core.db).await? else {
+            return Ok(None);
+        };
+        Self::with_row(core, user, bearer).await
+    }
+
+    /// Without a bearer, the user in person, with all that their roles allow. `None` if they are suspended.
+    pub(crate) async fn with_row(
+        core: &Core,
+        user: user::Model,
+        bearer: Option<(Credential, Access)>,
+    ) -> Result<Option<Self>> {
+        if user.suspended_at.is_some() {
+            return Ok(None);
+        }
+        let user_id = user.id;
         let (credential, access) = bearer.unzip();
         let access =
             access.unwrap_or_else(|| Access::everywhere(Scope::Manage, user.default_project_id));
@@ -163,7 +173,7 @@ impl Caller {
         let memberships = member::Entity::find()
             .filter(member::Column::UserId.eq(user_id))
             .find_also_related(project::Entity)
-            .all(&*core.db)
+            .rows(&core.db)
             .await?;
         let ids = memberships.iter().map(|(member, _)| member.project_id).collect();
         let mut servers = crate::servers::in_projects(core, ids).await?;
@@ -183,7 +193,7 @@ impl Caller {
 /// A grant's access under the confinement that its kind or its client imposes.
 async fn own_access(core: &Core, grant: &grant::Model) -> Result<Option<Access>> {
     let client = match grant.client_id {
-        Some(id) => match client::Entity::find_by_id(id).one(&*core.db).await? {
+        Some(id) => match client::Entity::find_by_id(id).row(&core.db).await? {
             None => return Ok(None),
             client => client,
         },

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use sea_orm::EntityTrait;
 use sea_orm::sea_query::{Expr, ExprTrait};
 
-use crate::db::{Db, Txn};
+use crate::db::{Db, Fetch, Run, Txn};
 use crate::tables::instance;
 use crate::{Core, Error, Result};
 
@@ -50,7 +50,7 @@ impl Lease {
             return Ok(epoch);
         }
         let begun = Instant::now();
-        let row = instance::Entity::find().one(&**db).await?;
+        let row = instance::Entity::find().row(db).await?;
         let epoch = row.ok_or_else(|| Error::fault("the instance row is missing"))?.access_epoch;
         *self.latest.write().unwrap_or_else(PoisonError::into_inner) =
             Some(Reading { epoch, begun });
@@ -71,7 +71,7 @@ impl AccessChange {
     pub async fn begin(core: &Core) -> Result<Self> {
         let txn = core.db.begin().await?;
         let epoch = instance::Column::AccessEpoch;
-        instance::Entity::update_many().col_expr(epoch, Expr::col(epoch).add(1)).exec(&txn).await?;
+        instance::Entity::update_many().col_expr(epoch, Expr::col(epoch).add(1)).run(&txn).await?;
         Ok(Self(txn))
     }
 

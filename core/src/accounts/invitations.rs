@@ -3,15 +3,14 @@
 
 use std::time::Duration;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Select,
-    Set,
-};
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Select, Set};
 
 use super::users::{canonical_email, insert_user};
 use super::{User, find_row_by_email, password, people};
 use crate::access::AccessChange;
 use crate::activity::{EventKind, record_event};
+use crate::db::{Connection, Fetch, Run, Save};
 use crate::secret::{self, Kind};
 use crate::tables::invitation::{self, Column};
 use crate::tables::user;
@@ -45,7 +44,7 @@ pub struct Issued {
 pub async fn invite(core: &Core, admin: &User, email: &str, is_admin: bool) -> Result<Issued> {
     admin.check_admin()?;
     let email = canonical_email(email)?;
-    if find_row_by_email(&*core.db, &email).await?.is_some() {
+    if find_row_by_email(&core.db, &email).await?.is_some() {
         return Err(Error::conflict(format!("{email} has an account already.")));
     }
     issue(core, admin, email, is_admin, None).await
@@ -57,7 +56,7 @@ pub async fn issue_reset(core: &Core, admin: &User, person: UserId) -> Result<Is
     if person == admin.id {
         return Err(Error::forbidden("Change your own password on your Account page."));
     }
-    let row = user::Entity::find_by_id(person).one(&*core.db).await?;
+    let row = user::Entity::find_by_id(person).row(&core.db).await?;
     let row = row.ok_or_else(|| Error::not_found("There is no such user."))?;
     issue(core, admin, row.email, false, Some(person)).await
 }
@@ -76,7 +75,7 @@ async fn issue(
     };
     let token = Secret::generate(Kind::Invitation);
     let txn = core.db.begin().await?;
-    invitation::Entity::delete_many().filter(Column::Email.eq(&email)).exec(&txn).await?;
+    invitation::Entity::delete_many().filter(Column::Email.eq(&email)).run(&txn).await?;
     for concerned in std::collections::BTreeSet::from([admin.id, person.unwrap_or(admin.id)]) {
         record_event(
             core,
@@ -96,7 +95,7 @@ async fn issue(
         expires_at: Set(core.now() + lifetime),
         ..Default::default()
     };
-    let invitation = row.insert(&txn).await?.into();
+    let invitation = row.add(&txn).await?.into();
     txn.commit().await?;
     Ok(Issued { invitation, url: core.addresses.url(&format!("/{path}?token={}", token.expose())) })
 }
@@ -105,7 +104,7 @@ pub async fn list(core: &Core, admin: &User) -> Result<Vec<Invitation>> {
     admin.check_admin()?;
     Ok(unexpired(core)
         .order_by_desc(Column::Id)
-        .all(&*core.db)
+        .rows(&core.db)
         .await?
         .into_iter()
         .map(Into::into)
@@ -114,13 +113,13 @@ pub async fn list(core: &Core, admin: &User) -> Result<Vec<Invitation>> {
 
 pub async fn withdraw(core: &Core, admin: &User, id: i64) -> Result<()> {
     admin.check_admin()?;
-    invitation::Entity::delete_by_id(id).exec(core.db.writer()).await?;
+    invitation::Entity::delete_by_id(id).run(&core.db).await?;
     Ok(())
 }
 
 /// Looks at a link without spending it, since chat programs open links to preview them.
 pub async fn open(core: &Core, token: &str) -> Result<Invitation> {
-    find(core, &*core.db, token).await.map(Into::into)
+    find(core, &core.db, with_token(token)).await.map(Into::into)
 }
 
 /// Spends a link on a new account with this password, or on a new password.
@@ -128,7 +127,7 @@ pub async fn accept(core: &Core, token: &str, name: &str, new_password: &str) ->
     open(core, token).await?;
     let hash = password::hash(new_password).await?;
     let change = AccessChange::begin(core).await?;
-    let link = find(core, &*change, token).await?;
+    let link = find(core, &*change, with_token(token)).await?;
     let user = if let Some(user) = link.user_id {
         people::reset_password(core, &change, user, hash).await?;
         user
@@ -139,12 +138,16 @@ pub async fn accept(core: &Core, token: &str, name: &str, new_password: &str) ->
     Ok(user)
 }
 
+fn with_token(token: &str) -> Expr {
+    Column::Hash.eq(secret::hash(token.trim()))
+}
+
 pub(super) async fn find(
     core: &Core,
-    db: &impl ConnectionTrait,
-    token: &str,
+    db: &impl Connection,
+    which: Expr,
 ) -> Result<invitation::Model> {
-    let found = unexpired(core).filter(Column::Hash.eq(secret::hash(token.trim()))).one(db).await?;
+    let found = unexpired(core).filter(which).row(db).await?;
     found.ok_or_else(|| Error::not_found("This link has been used or has expired, or it is incomplete. Ask an admin for a new one."))
 }
 

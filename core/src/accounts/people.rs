@@ -1,16 +1,16 @@
 //! What admins do with other people's accounts.
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter,
-    QueryOrder, QuerySelect, Set,
+    ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, Set,
 };
 
 use super::methods::store_password;
 use super::{User, find_row_by_email, password, sessions, throttle};
 use crate::access::AccessChange;
 use crate::activity::{EventKind, record_event};
-use crate::db::Txn;
+use crate::db::{Fetch, Run, Save, Txn};
 use crate::grants::{self, Ending};
+use crate::paging::Paging;
 use crate::tables::user::{self, Column};
 use crate::tables::{authorization, grant, identity, invitation, passkey, share};
 use crate::text::quoted;
@@ -58,14 +58,14 @@ pub async fn list_as_operator(
     let rows = user::Entity::find()
         .filter(Column::Email.gt(after))
         .order_by_asc(Column::Email)
-        .limit(paging::FETCH)
-        .all(&*core.db)
+        .limit(Paging::DASHBOARD.rows_to_load())
+        .rows(&core.db)
         .await?;
     let describe = |user::Model { id, email, name, is_admin, created_at, suspended_at, .. }| {
         Person { id, email, name, is_admin, is_suspended: suspended_at.is_some(), created_at }
     };
     let mut people = rows.into_iter().map(describe).collect();
-    let next = paging::cut(&mut people, |person: &Person| person.email.clone());
+    let next = Paging::DASHBOARD.cut(&mut people, |person: &Person| person.email.clone());
     Ok((people, next))
 }
 
@@ -73,7 +73,7 @@ pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> 
     admin.check_admin()?;
     let change = AccessChange::begin(core).await?;
     let row = user::Entity::find_by_id(person)
-        .one(&*change)
+        .row(&*change)
         .await?
         .ok_or_else(|| Error::not_found("There is no such user."))?;
     let detail = format!("{}: {what}, by {}", row.email, admin.caller.email);
@@ -84,11 +84,11 @@ pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> 
             row.suspended_at = Set((what == Change::Suspend).then(|| core.now()));
         }
     }
-    row.update(&*change).await?;
+    row.amend(&*change).await?;
 
     if user::Entity::find()
         .filter(Column::IsAdmin.eq(true).and(Column::SuspendedAt.is_null()))
-        .one(&*change)
+        .row(&*change)
         .await?
         .is_none()
     {
@@ -99,7 +99,7 @@ pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> 
     if matches!(what, Change::Demote | Change::Suspend) {
         invitation::Entity::delete_many()
             .filter(invitation::Column::IssuerId.eq(person))
-            .exec(&*change)
+            .run(&*change)
             .await?;
     }
     if what == Change::Suspend {
@@ -118,12 +118,12 @@ async fn cut_off(core: &Core, change: &AccessChange, person: UserId) -> Result<(
     grants::end(core, change, grant::Column::UserId.eq(person).into(), Ending::Suspended).await?;
     authorization::Entity::delete_many()
         .filter(authorization::Column::UserId.eq(person))
-        .exec(txn)
+        .run(txn)
         .await?;
-    share::Entity::delete_many().filter(share::Column::UserId.eq(person)).exec(txn).await?;
+    share::Entity::delete_many().filter(share::Column::UserId.eq(person)).run(txn).await?;
     invitation::Entity::delete_many()
         .filter(invitation::Column::UserId.eq(person))
-        .exec(txn)
+        .run(txn)
         .await?;
     Ok(())
 }
@@ -142,7 +142,7 @@ pub async fn recover(core: &Core, email: &str, new_password: &str, make_admin: b
     let id = row.id;
     if make_admin {
         user::ActiveModel { is_admin: Set(true), ..row.into_active_model() }
-            .update(&*change)
+            .amend(&*change)
             .await?;
     }
     reset_password(core, &change, id, hash).await?;
@@ -165,19 +165,17 @@ pub(super) async fn reset_password(
     hash: String,
 ) -> Result<()> {
     let row = user::Entity::find_by_id(person)
-        .one(txn)
+        .row(txn)
         .await?
         .ok_or_else(|| Error::not_found("There is no such user."))?;
     throttle::forgive(core, txn, &row.email).await?;
     if row.suspended_at.is_some() {
-        passkey::Entity::delete_many().filter(passkey::Column::UserId.eq(person)).exec(txn).await?;
+        passkey::Entity::delete_many().filter(passkey::Column::UserId.eq(person)).run(txn).await?;
         identity::Entity::delete_many()
             .filter(identity::Column::UserId.eq(person))
-            .exec(txn)
+            .run(txn)
             .await?;
-        user::ActiveModel { suspended_at: Set(None), ..row.into_active_model() }
-            .update(txn)
-            .await?;
+        user::ActiveModel { suspended_at: Set(None), ..row.into_active_model() }.amend(txn).await?;
     }
     store_password(core, txn, person, Some(hash), None).await
 }

@@ -5,12 +5,9 @@
 
 use std::time::Duration;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect,
-    Set,
-};
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Set};
 
-use crate::db::Txn;
+use crate::db::{Fetch, Run, Save, Txn};
 use crate::tables::sign_in_failure::{ActiveModel, Column, Entity};
 use crate::{Core, Error, Result};
 
@@ -30,7 +27,7 @@ pub async fn admit(core: &Core, email: &str, source: String) -> Result<Ticket> {
     let of_both = of_account.clone().add(of_source.clone());
 
     let txn = core.db.begin().await?;
-    crate::db::take_turns(&txn, &source).await?;
+    txn.take_turns(&source).await?;
     let under_attack = wait(core, &txn, of_account, PER_ACCOUNT).await?.is_some();
     let allowed = if under_attack { WHILE_UNDER_ATTACK } else { PER_ACCOUNT_AND_SOURCE };
     let waits = [
@@ -46,7 +43,7 @@ pub async fn admit(core: &Core, email: &str, source: String) -> Result<Ticket> {
         at: Set(core.now()),
         ..Default::default()
     }
-    .insert(&txn)
+    .add(&txn)
     .await?;
     txn.commit().await?;
     Ok(Ticket(of_both))
@@ -63,7 +60,7 @@ fn account(core: &Core, email: &str) -> Vec<u8> {
 
 impl Ticket {
     pub async fn succeeded(self, txn: &Txn) -> Result<()> {
-        Entity::delete_many().filter(self.0).exec(txn).await?;
+        Entity::delete_many().filter(self.0).run(txn).await?;
         Ok(())
     }
 }
@@ -78,5 +75,5 @@ async fn wait(
     let start = core.now() - WINDOW;
     let recent =
         Entity::find().filter(failures).filter(Column::At.gt(start)).order_by_desc(Column::At);
-    Ok(recent.offset(allowed - 1).one(txn).await?.map(|oldest| oldest.at.since(start)))
+    Ok(recent.offset(allowed - 1).row(txn).await?.map(|oldest| oldest.at.since(start)))
 }

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, Set,
-};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, Set};
 
 use super::password;
 use crate::access::{AccessChange, Caller};
 use crate::activity::{EventKind, record_event};
+use crate::db::{Connection, Fetch, Run, Save};
 use crate::tables::{invitation, user};
 use crate::text::{self, quoted};
 use crate::{Call, Core, Error, ProjectId, Result, UserId, projects, servers};
@@ -24,9 +23,10 @@ pub struct User {
 impl User {
     /// `None` if the user is gone or suspended.
     pub async fn load(core: &Core, id: UserId) -> Result<Option<Self>> {
-        let Some(row) = user::Entity::find_by_id(id).one(&*core.db).await? else { return Ok(None) };
-        let caller = Caller::of_user(core, id).await?;
-        Ok(caller.map(|caller| Self { id, is_admin: row.is_admin, caller: Arc::new(caller) }))
+        let Some(row) = user::Entity::find_by_id(id).row(&core.db).await? else { return Ok(None) };
+        let is_admin = row.is_admin;
+        let caller = Caller::with_row(core, row, None).await?;
+        Ok(caller.map(|caller| Self { id, is_admin, caller: Arc::new(caller) }))
     }
 
     /// For calling the functions that tools call.
@@ -54,11 +54,11 @@ pub async fn add_user(core: &Core, new: NewUser<'_>, is_admin: bool) -> Result<U
 pub async fn setup_link(core: &Core) -> Result<Option<String>> {
     let link =
         || core.addresses.url(&format!("/setup?token={}", core.key.sign(SETUP_PURPOSE, &[])));
-    Ok((!any_user(&*core.db).await?).then(link))
+    Ok((!any_user(&core.db).await?).then(link))
 }
 
 pub async fn check_setup_token(core: &Core, token: &str) -> Result<()> {
-    if any_user(&*core.db).await? {
+    if any_user(&core.db).await? {
         Err(already_set_up())
     } else if core.key.verify(SETUP_PURPOSE, &[], token.trim()) {
         Ok(())
@@ -74,19 +74,16 @@ pub async fn set_up(core: &Core, token: &str, new: NewUser<'_>) -> Result<UserId
 }
 
 pub async fn find_by_email(core: &Core, email: &str) -> Result<User> {
-    let user = match find_row_by_email(&*core.db, email).await? {
+    let user = match find_row_by_email(&core.db, email).await? {
         Some(row) => User::load(core, row.id).await?,
         None => None,
     };
     user.ok_or_else(|| Error::not_found(format!("No active user has the email {}.", quoted(email))))
 }
 
-pub async fn find_row_by_email(
-    db: &impl ConnectionTrait,
-    email: &str,
-) -> Result<Option<user::Model>> {
+pub async fn find_row_by_email(db: &impl Connection, email: &str) -> Result<Option<user::Model>> {
     let Ok(email) = canonical_email(email) else { return Ok(None) };
-    Ok(user::Entity::find().filter(user::Column::Email.eq(email)).one(db).await?)
+    Ok(user::Entity::find().filter(user::Column::Email.eq(email)).row(db).await?)
 }
 
 pub async fn rename(core: &Core, user: &User, name: &str) -> Result<()> {
@@ -95,7 +92,7 @@ pub async fn rename(core: &Core, user: &User, name: &str) -> Result<()> {
     user::Entity::update_many()
         .set(changes)
         .filter(user::Column::Id.eq(user.id))
-        .exec(&*change)
+        .run(&*change)
         .await?;
     change.commit().await
 }
@@ -141,20 +138,20 @@ pub(super) async fn insert_user(
         created_at: Set(core.now()),
         ..Default::default()
     };
-    let row = row.insert(txn).await?;
+    let row = row.add(txn).await?;
     let id = row.id;
     let project = projects::create_default(core, change, id, &mailbox, &name).await?;
     user::ActiveModel { default_project_id: Set(project), ..row.into_active_model() }
-        .update(txn)
+        .amend(txn)
         .await?;
-    invitation::Entity::delete_many().filter(invitation::Column::Email.eq(email)).exec(txn).await?;
+    invitation::Entity::delete_many().filter(invitation::Column::Email.eq(email)).run(txn).await?;
     servers::welcome(change, id).await?;
     record_event(core, txn, id, EventKind::AccountCreated, email.into()).await?;
     Ok(id)
 }
 
-pub(super) async fn any_user(db: &impl ConnectionTrait) -> Result<bool> {
-    Ok(user::Entity::find().one(db).await?.is_some())
+pub async fn any_user(db: &impl Connection) -> Result<bool> {
+    Ok(user::Entity::find().row(db).await?.is_some())
 }
 
 fn already_set_up() -> Error {

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use sea_orm::sea_query::Expr;
+use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
-use super::history::Filter;
-use super::totals;
+use super::Filter;
+use super::digest::EVERYONE;
+use super::selection::Selection;
 use crate::accounts::User;
-use crate::tables::activity::{Column, Entity};
+use crate::db::Fetch;
+use crate::tables::{activity, activity_hour};
 use crate::{Core, Result, Timestamp};
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +35,7 @@ pub async fn bars(
     let mut bars: Vec<_> = (0..count).map(empty).collect();
 
     core.recorder.flush().await;
-    for (hour, calls, errors) in hours(core, user, filter, first).await? {
+    for (hour, calls, errors) in hours(core, &filter.selection(core, user).await?, first).await? {
         let index = usize::try_from((hour.0 - first.0) / step).ok();
         if let Some(bar) = index.and_then(|index| bars.get_mut(index)) {
             bar.calls += calls.unsigned_abs();
@@ -43,23 +45,29 @@ pub async fn bars(
     Ok(bars)
 }
 
-/// The start of each hour, with its calls and errors. The totals know users, and no other filter.
+/// The start of each hour, with its calls and errors.
 async fn hours(
     core: &Core,
-    user: &User,
-    filter: &Filter,
+    selection: &Selection,
     first: Timestamp,
 ) -> Result<Vec<(Timestamp, i64, i64)>> {
-    if let Filter { grant: None, project: None, tool: None, outcome: None, .. } = filter {
-        let hours = totals::since(core, filter.only_user(user), first).await?;
-        return Ok(hours.into_iter().map(|hour| (hour.start, hour.calls, hour.errors)).collect());
-    }
-    let counts = Entity::find()
+    let totals = activity_hour::Entity::find()
+        .filter(activity_hour::Column::UserId.eq(selection.user.unwrap_or(EVERYONE)))
+        .filter(activity_hour::Column::Start.gte(first))
+        .rows(&core.db)
+        .await?;
+    // The totals know users, and no other filter. For those they say where to start counting.
+    let first_call = totals.iter().map(|hour| hour.first_call).min();
+    let Some(first_call) = first_call.filter(|_| !selection.condition.is_empty()) else {
+        return Ok(totals.into_iter().map(|hour| (hour.start, hour.calls, hour.errors)).collect());
+    };
+    let (calls, id) = selection.calls(core);
+    let counts = calls
         .select_only()
         .expr_as(Expr::cust("at - at % 3600000"), "start")
         .expr(Expr::cust("count(*)"))
         .expr(Expr::cust("count(nullif(outcome, 'ok'))"))
-        .filter(filter.condition(core, user).add(Column::At.gte(first)))
+        .filter(id.gte(first_call).and(activity::Column::At.gte(first)))
         .group_by(Expr::col("start"));
-    Ok(counts.into_tuple().all(&*core.db).await?)
+    Ok(counts.tuples(&core.db).await?)
 }

@@ -6,7 +6,7 @@ use sea_orm::{
 };
 
 use crate::accounts::User;
-use crate::db::Txn;
+use crate::db::{Fetch, Run, Txn};
 use crate::tables::security_event::{ActiveModel, Column, Entity};
 use crate::{Core, Result, Timestamp, UserId};
 
@@ -67,7 +67,7 @@ pub async fn record_event(
         ..Default::default()
     };
     metrics::counter!("portcullis_security_events_total", "kind" => kind.to_value()).increment(1);
-    Entity::insert(row).exec_without_returning(txn).await?;
+    Entity::insert(row).run(txn).await?;
     Ok(())
 }
 
@@ -76,7 +76,7 @@ pub async fn recent_events(core: &Core, user: &User) -> Result<Vec<Event>> {
         .filter(Column::UserId.eq(user.id))
         .order_by_desc(Column::Id)
         .limit(100)
-        .all(&*core.db)
+        .rows(&core.db)
         .await?;
     Ok(rows
         .into_iter()

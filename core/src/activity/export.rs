@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, stream};
 
-use super::history::{self, Filter, Record};
+use super::Filter;
+use super::history::{self, Record};
 use crate::accounts::User;
 use crate::{Core, Error, Result};
 
@@ -16,18 +17,18 @@ pub async fn csv(
     core: Arc<Core>,
     user: &User,
     filter: &Filter,
-) -> impl Stream<Item = Result<Vec<u8>>> + use<> {
+) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
     core.recorder.flush().await;
-    let condition = filter.condition(&core, user);
+    let selection = filter.selection(&core, user).await?;
     let rows = stream::try_unfold(None, move |before| {
-        let (core, condition) = (core.clone(), condition.clone());
+        let (core, selection) = (core.clone(), selection.clone());
         async move {
-            let records = history::load(&core, condition, before, ROWS_PER_CHUNK).await?;
+            let records = history::load(&core, &selection, before, ROWS_PER_CHUNK).await?;
             let Some(last) = records.last().map(|record| record.id) else { return Ok(None) };
             Ok(Some((encode(&records).map_err(Error::fault)?, Some(last))))
         }
     });
-    stream::iter([Ok(HEADER.into())]).chain(rows)
+    Ok(stream::iter([Ok(HEADER.into())]).chain(rows))
 }
 
 fn encode(records: &[Record]) -> std::io::Result<Vec<u8>> {

@@ -1,20 +1,22 @@
-//! Reading the call record. Users see their own calls, and admins in a browser see everyone's.
+//! Reading the call record.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use schemars::JsonSchema;
-use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, TryGetable,
-};
+use sea_orm::sea_query::{ExprTrait, ValueType};
+use sea_orm::{ColumnTrait, Condition, QueryFilter, QueryOrder, QuerySelect};
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, RETENTION};
+use super::selection::Selection;
+use super::{Filter, Outcome};
 use crate::access::{Projects, Role};
 use crate::accounts::User;
-use crate::tables::activity::{Column, Entity};
+use crate::db::{Fetch, Table};
+use crate::paging::Paging;
+use crate::tables::activity::Column;
 use crate::tables::{grant, project, user};
-use crate::{Call, Core, GrantId, ProjectId, Result, Timestamp, UserId, paging, text};
+use crate::{Call, Core, GrantId, ProjectId, Result, Timestamp, UserId, paging};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,38 +44,6 @@ pub struct Records {
     pub next_cursor: Option<String>,
 }
 
-/// Which calls the dashboard shows.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    /// Hides other users' calls from an admin too.
-    pub own_only: bool,
-    pub grant: Option<GrantId>,
-    pub project: Option<String>,
-    pub tool: Option<String>,
-    pub outcome: Option<Outcome>,
-}
-
-impl Filter {
-    pub(super) fn only_user(&self, viewer: &User) -> Option<UserId> {
-        (self.own_only || !viewer.is_admin).then_some(viewer.id)
-    }
-
-    pub(super) fn condition(&self, core: &Core, user: &User) -> Condition {
-        let named = |text: &str| text::excerpt(text, 200);
-        let in_project = self.project.as_deref().map(|slug| {
-            let ids = project::Entity::find().select_only().column(project::Column::Id);
-            let ids = ids.filter(project::Column::Slug.eq(named(slug).to_ascii_lowercase()));
-            Column::ProjectId.in_subquery(sea_orm::QueryTrait::into_query(ids))
-        });
-        kept(core)
-            .add_option(self.only_user(user).map(|id| Column::UserId.eq(id)))
-            .add_option(self.grant.map(|grant| Column::GrantId.eq(grant)))
-            .add_option(in_project)
-            .add_option(self.tool.as_deref().map(|tool| Column::Tool.eq(named(tool))))
-            .add_option(self.outcome.map(|outcome| Column::Outcome.eq(outcome)))
-    }
-}
-
 /// One page of the dashboard's list, newest first.
 pub async fn browse(
     core: &Core,
@@ -81,7 +51,13 @@ pub async fn browse(
     filter: &Filter,
     cursor: Option<&str>,
 ) -> Result<Records> {
-    page(core, filter.condition(core, user), cursor).await
+    page(core, &filter.selection(core, user).await?, cursor, Paging::DASHBOARD).await
+}
+
+/// The user's own last calls.
+pub async fn latest(core: &Core, user: &User, count: usize) -> Result<Vec<Record>> {
+    let own = Selection { user: Some(user.id), condition: Condition::all() };
+    Ok(page(core, &own, None, Paging::Rows(count)).await?.calls)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -104,39 +80,32 @@ pub async fn list(call: &Call, input: List) -> Result<Records> {
     let visible = Condition::any()
         .add(Column::ProjectId.eq(project.id))
         .add_option((project.id == caller.access.home).then_some(in_no_project));
-    page(
-        core,
-        kept(core).add(Column::UserId.eq(caller.user_id)).add(visible),
-        input.cursor.as_deref(),
-    )
-    .await
+    let selection = Selection { user: Some(caller.user_id), condition: visible };
+    page(core, &selection, input.cursor.as_deref(), Paging::ToolResult).await
 }
 
-fn kept(core: &Core) -> Condition {
-    Condition::all().add(Column::At.gt(core.now() - RETENTION))
-}
-
-async fn page(core: &Core, condition: Condition, cursor: Option<&str>) -> Result<Records> {
+async fn page(
+    core: &Core,
+    selection: &Selection,
+    cursor: Option<&str>,
+    paging: Paging,
+) -> Result<Records> {
     let before = paging::after(cursor)?;
     core.recorder.flush().await;
-    let mut calls = load(core, condition, before, paging::FETCH).await?;
-    let next_cursor = paging::cut(&mut calls, |call| call.id);
+    let mut calls = load(core, selection, before, paging.rows_to_load()).await?;
+    let next_cursor = paging.cut(&mut calls, |call| call.id);
     Ok(Records { calls, next_cursor })
 }
 
 pub(super) async fn load(
     core: &Core,
-    condition: Condition,
+    selection: &Selection,
     before: Option<i64>,
     limit: u64,
 ) -> Result<Vec<Record>> {
-    let condition = condition.add_option(before.map(|id| Column::Id.lt(id)));
-    let rows = Entity::find()
-        .filter(condition)
-        .order_by_desc(Column::Id)
-        .limit(limit)
-        .all(&*core.db)
-        .await?;
+    let (calls, id) = selection.calls(core);
+    let calls = calls.filter(id.clone().lt(before.unwrap_or(i64::MAX)));
+    let rows = calls.order_by_desc(id).limit(limit).rows(&core.db).await?;
 
     let users: HashMap<UserId, _> = names::<user::Entity, _>(
         core,
@@ -170,22 +139,22 @@ pub(super) async fn load(
         tool: row.tool,
         project: row.project_id.map(|id| or_deleted(projects.get(&id))),
         outcome: row.outcome,
-        duration_ms: f64::from(u32::try_from(row.micros).unwrap_or(u32::MAX)) / 1000.0,
+        duration_ms: f64::from(row.micros.try_into().unwrap_or(u32::MAX)) / 1000.0,
     });
     Ok(records.collect())
 }
 
 /// The value of one text column, for each of these ids.
-async fn names<E: EntityTrait, Id>(
+async fn names<E: Table, Id>(
     core: &Core,
     id: E::Column,
     name: E::Column,
     ids: impl Iterator<Item = Id>,
 ) -> Result<HashMap<Id, String>>
 where
-    Id: Eq + Hash + Into<sea_orm::Value> + TryGetable,
+    Id: Eq + Hash + Into<sea_orm::Value> + ValueType,
 {
     let rows =
         E::find().select_only().columns([id, name]).filter(id.is_in(ids.collect::<HashSet<_>>()));
-    Ok(rows.into_tuple::<(Id, String)>().all(&*core.db).await?.into_iter().collect())
+    Ok(rows.tuples::<(Id, String)>(&core.db).await?.into_iter().collect())
 }

@@ -1,11 +1,12 @@
 //! What has happened: a record of each tool call, and of each security event.
 
 pub mod chart;
+pub(crate) mod digest;
 mod events;
 pub mod export;
 pub mod history;
 mod recorder;
-pub(crate) mod totals;
+mod selection;
 
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use events::record_event;
 pub use events::{Event, EventKind, recent_events};
 pub(crate) use recorder::{Recorder, Slot};
+pub use selection::Filter;
 
 use crate::Error;
 

@@ -1,23 +1,24 @@
 //! Writes records in batches, off the path of the calls that they describe.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use sea_orm::sea_query::{InsertStatement, Query};
-use sea_orm::{ColumnTrait, ConnectionTrait, DbErr, EntityTrait, ModelTrait, QueryFilter, Set};
-use tokio::sync::{mpsc, oneshot};
+use sea_orm::{
+    ColumnTrait, DbBackend, DbErr, EntityTrait, ModelTrait, QueryFilter, Set, Statement,
+};
+use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::{Outcome, totals};
-use crate::db::{Db, take_turns};
+use super::{Outcome, digest};
+use crate::db::{self, Connection, Db};
 use crate::oauth::attempts::{self, Note};
 use crate::tables::{activity, grant};
 use crate::{Error, GrantId, Result, Timestamp};
 
 /// When this many entries wait, callers wait too. No call record is ever dropped.
-const QUEUE_LENGTH: usize = 8192;
-const ROWS_PER_STATEMENT: usize = 256;
+const QUEUE_LENGTH: usize = 16_384;
 /// How long a batch gathers entries, unless somebody waits for it.
-const GATHER: Duration = Duration::from_millis(20);
+const GATHER: Duration = Duration::from_millis(50);
 /// A call that finds no room for this long is refused before it has done anything.
 const ROOM_PATIENCE: Duration = Duration::from_secs(5);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -32,7 +33,7 @@ enum Entry {
 
 pub struct Recorder {
     queue: mpsc::Sender<Entry>,
-    hurry: std::sync::Arc<tokio::sync::Notify>,
+    hurry: Arc<Notify>,
 }
 
 /// Room in the queue for one record, taken before the call starts.
@@ -47,9 +48,10 @@ impl Slot<'_> {
 impl Recorder {
     pub fn start(db: Db) -> Self {
         let (queue, mut entries) = mpsc::channel(QUEUE_LENGTH);
-        let recorder = Self { queue, hurry: std::sync::Arc::default() };
+        let recorder = Self { queue, hurry: Arc::default() };
         let hurry = recorder.hurry.clone();
         tokio::spawn(async move {
+            let mut undigested = 0;
             while let Some(first) = entries.recv().await {
                 let mut batch = Batch::default();
                 let _ = tokio::time::timeout(GATHER, hurry.notified()).await;
@@ -58,6 +60,18 @@ impl Recorder {
                     .take(QUEUE_LENGTH)
                     .for_each(|entry| batch.add(entry));
                 batch.write_until_done(&db).await;
+
+                undigested += batch.calls.len();
+                if !batch.waiting.is_empty() || undigested >= digest::CALLS_PER_STEP as usize {
+                    undigested = 0;
+                    // While nothing can be written, a page that lags is better than none.
+                    if let Err(cause) = digest::catch_up(&db).await {
+                        tracing::warn!("the newest calls do not show yet: {cause}");
+                    }
+                }
+                for done in batch.waiting {
+                    let _ = done.send(());
+                }
             }
         });
         recorder
@@ -85,7 +99,7 @@ impl Recorder {
         }
     }
 
-    /// Waits until all that is queued has been written, unless the database stays away.
+    /// Waits until all that is queued can be read, unless the database stays away.
     pub async fn flush(&self) {
         let flushed = async {
             let (done, written) = oneshot::channel();
@@ -101,7 +115,8 @@ impl Recorder {
 
 #[derive(Default)]
 struct Batch {
-    calls: Vec<activity::Model>,
+    /// Shared with the thread that writes them, and kept in case that fails.
+    calls: Arc<Vec<activity::Model>>,
     /// Ordered, so that two processes lock these rows in the same order.
     uses: BTreeMap<GrantId, Timestamp>,
     attempts: attempts::Notes,
@@ -111,14 +126,14 @@ struct Batch {
 impl Batch {
     fn add(&mut self, entry: Entry) {
         match entry {
-            Entry::Call(record) => self.calls.push(record),
+            Entry::Call(record) => Arc::make_mut(&mut self.calls).push(record),
             Entry::Use(grant, at) => drop(self.uses.insert(grant, at)),
             Entry::Attempt(note) => self.attempts.add(*note),
             Entry::Flush(done) => self.waiting.push(done),
         }
     }
 
-    async fn write_until_done(self, db: &Db) {
+    async fn write_until_done(&self, db: &Db) {
         while let Err(cause) = self.write(db).await {
             tracing::error!("cannot write records, and will try again: {cause}");
             tokio::time::sleep(RETRY_AFTER).await;
@@ -131,9 +146,6 @@ impl Batch {
         if let Err(cause) = self.attempts.write(db).await {
             tracing::warn!("cannot write connection attempts: {cause}");
         }
-        for done in self.waiting {
-            let _ = done.send(());
-        }
     }
 
     async fn write(&self, db: &Db) -> Result<(), DbErr> {
@@ -141,26 +153,23 @@ impl Batch {
             return Ok(());
         }
         let txn = db.begin().await?;
-        take_turns(&txn, totals::RECORD_LOCK).await?;
-        for calls in self.calls.chunks(ROWS_PER_STATEMENT) {
-            txn.execute(&insertion(calls)).await?;
-        }
-        for (grant, at) in &self.uses {
+        txn.take_turns(digest::RECORD_LOCK).await?;
+        txn.write_all(insertions(txn.backend(), self.calls.clone())).await?;
+        let uses = self.uses.iter().map(|(grant, at)| {
             let used = grant::ActiveModel { last_used_at: Set(Some(*at)), ..Default::default() };
-            grant::Entity::update_many()
-                .set(used)
-                .filter(grant::Column::Id.eq(*grant))
-                .exec(&txn)
-                .await?;
-        }
+            txn.build(&grant::Entity::update_many().set(used).filter(grant::Column::Id.eq(*grant)))
+        });
+        txn.write_all(uses.collect::<Vec<_>>().into_iter()).await?;
         txn.commit().await
     }
 }
 
-/// Built directly, without an active model for each row, because every call pays for this.
-fn insertion(calls: &[activity::Model]) -> InsertStatement {
+fn insertions(
+    backend: DbBackend,
+    calls: Arc<Vec<activity::Model>>,
+) -> impl Iterator<Item = Statement> {
     use activity::Column::{At, GrantId, Micros, Outcome, ProjectId, Tool, UserId};
     let columns = [At, UserId, GrantId, ProjectId, Tool, Outcome, Micros];
-    let rows = calls.iter().map(|call| columns.map(|column| call.get(column).into()));
-    Query::insert().into_table(activity::Entity).columns(columns).values_from_panic(rows).take()
+    let rows = (0..calls.len()).map(move |index| columns.map(|column| calls[index].get(column)));
+    db::insertions::<activity::Entity>(backend, columns.into(), rows)
 }

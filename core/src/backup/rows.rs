@@ -1,22 +1,46 @@
-//! Copies a whole SQLite database into another database, of either kind.
+//! Reads whole tables, and copies a SQLite database into another database of either kind.
+
+use std::marker::PhantomData;
 
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{
-    ActiveModelTrait, ConnectionTrait, DbBackend, DbErr, EntityTrait, IntoActiveModel, Iterable,
-    ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryOrder, QuerySelect, Statement,
+    DbBackend, DbErr, Iterable, ModelTrait, QueryFilter, QueryOrder, QuerySelect, Statement, Value,
 };
 
-use crate::db::Txn;
+use crate::db::{self, Connection, Db, Fetch, Run, Table, Txn};
 use crate::tables::{
-    activity, activity_hour, attachment, attempt, authorization, bearer, client, grant, identity,
-    instance, invitation, member, object, passkey, project, refresh_chain, security_event, server,
-    session, share, sign_in_failure, user,
+    activity, attachment, attempt, authorization, bearer, client, grant, identity, instance,
+    invitation, member, object, passkey, project, refresh_chain, security_event, server, session,
+    share, sign_in_failure, user,
 };
 
-const ROWS_PER_STATEMENT: u64 = 500;
+const ROWS_PER_PAGE: u64 = 512;
 
-/// Replaces whatever `to` holds.
-pub async fn copy_all(from: &impl ConnectionTrait, to: &Txn) -> Result<(), DbErr> {
+/// A walk through a table by id, which can go on when rows have been added.
+pub struct Pages<E> {
+    last_id: Value,
+    table: PhantomData<E>,
+}
+
+impl<E> Default for Pages<E> {
+    fn default() -> Self {
+        Self { last_id: 0_i64.into(), table: PhantomData }
+    }
+}
+
+impl<E: Table> Pages<E> {
+    pub async fn next(&mut self, db: &Db) -> Result<Option<Vec<E::Model>>, DbErr> {
+        let id = E::Column::iter().next().expect("every table starts with its id");
+        let after = E::find().filter(Expr::col(id).gt(self.last_id.clone())).order_by_asc(id);
+        let rows = after.limit(ROWS_PER_PAGE).rows(db).await?;
+        let Some(last) = rows.last() else { return Ok(None) };
+        self.last_id = last.get(id);
+        Ok(Some(rows))
+    }
+}
+
+/// Replaces whatever `to` holds, and leaves out what `activity::digest` derives.
+pub async fn copy_all(from: &Db, to: &Txn) -> Result<(), DbErr> {
     macro_rules! copy {
         ($($table:ident),*) => {$(Box::pin(copy_table::<$table::Entity>(from, to)).await?;)*};
     }
@@ -43,66 +67,38 @@ pub async fn copy_all(from: &impl ConnectionTrait, to: &Txn) -> Result<(), DbErr
         authorization,
         share,
         activity,
-        activity_hour,
         security_event,
         attempt
     );
     copy_counters(from, to).await
 }
 
-async fn copy_table<E>(from: &impl ConnectionTrait, to: &Txn) -> Result<(), DbErr>
-where
-    E: EntityTrait<
-            Model: IntoActiveModel<E::ActiveModel>,
-            ActiveModel: ActiveModelTrait<Entity = E> + Send,
-        >,
-{
-    let id = E::PrimaryKey::iter()
-        .next()
-        .ok_or(DbErr::Custom("a table has no id".into()))?
-        .into_column();
-    E::delete_many().exec(to).await?;
-    let mut last = sea_orm::Value::from(0_i64);
-    loop {
-        let rows = E::find()
-            .filter(Expr::col(id).gt(last))
-            .order_by_asc(id)
-            .limit(ROWS_PER_STATEMENT)
-            .all(from)
-            .await?;
-        let Some(end) = rows.last() else { return Ok(()) };
-        last = end.get(id);
-        E::insert_many(rows.into_iter().map(IntoActiveModel::into_active_model))
-            .exec_without_returning(to)
-            .await?;
+async fn copy_table<E: Table>(from: &Db, to: &Txn) -> Result<(), DbErr> {
+    E::delete_many().run(to).await?;
+    let mut pages = Pages::<E>::default();
+    while let Some(page) = pages.next(from).await? {
+        let cells = |row: &E::Model| E::Column::iter().map(|column| row.get(column)).collect();
+        let rows: Vec<Vec<Value>> = page.iter().map(cells).collect();
+        let columns = E::Column::iter().collect();
+        to.write_all(db::insertions::<E>(to.backend(), columns, rows.into_iter())).await?;
     }
+    Ok(())
 }
 
 /// Without these, a new project could get the id of a deleted one that some key still names as its home.
-async fn copy_counters(from: &impl ConnectionTrait, to: &Txn) -> Result<(), DbErr> {
-    let backend = to.get_database_backend();
-    let statements: &[&str] = match backend {
+async fn copy_counters(from: &Db, to: &Txn) -> Result<(), DbErr> {
+    let statements: &[&str] = match to.backend() {
         DbBackend::Postgres => &["SELECT setval(pg_get_serial_sequence($1, 'id'), $2)"],
         _ => &[
             "DELETE FROM sqlite_sequence WHERE name = $1 AND $2 > 0",
             "INSERT INTO sqlite_sequence (name, seq) VALUES ($1, $2)",
         ],
     };
-    for row in from
-        .query_all_raw(Statement::from_string(
-            DbBackend::Sqlite,
-            "SELECT name, seq FROM sqlite_sequence WHERE seq > 0",
-        ))
-        .await?
-    {
-        let (table, counter): (String, i64) = (row.try_get_by_index(0)?, row.try_get_by_index(1)?);
+    let counters = "SELECT name, seq FROM sqlite_sequence WHERE seq > 0";
+    for (table, counter) in db::tuples::<(String, i64)>(from, counters).await? {
         for sql in statements {
-            to.execute_raw(Statement::from_sql_and_values(
-                backend,
-                *sql,
-                [table.clone().into(), counter.into()],
-            ))
-            .await?;
+            let values = [table.as_str().into(), counter.into()];
+            to.write(Statement::from_sql_and_values(to.backend(), *sql, values)).await?;
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use super::{Ending, GrantKind, checked, end, end_now};
 use crate::access::{Access, AccessChange};
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
+use crate::db::{Fetch, Run};
 use crate::tables::grant::{self, Column};
 use crate::tables::{authorization, client};
 use crate::{ClientId, Core, Error, GrantId, ProjectId, Result, Timestamp};
@@ -47,13 +48,13 @@ pub async fn list(core: &Core, user: &User) -> Result<Vec<Grant>> {
         .filter(Column::EndedAt.is_null().or(alarming))
         .filter(Column::ExpiresAt.is_null().or(Column::ExpiresAt.gt(recently)))
         .order_by_desc(Column::Id)
-        .all(&*core.db)
+        .rows(&core.db)
         .await?;
 
     let client_ids =
         rows.iter().filter_map(|row| row.client_id).collect::<std::collections::HashSet<_>>();
     let clients =
-        client::Entity::find().filter(client::Column::Id.is_in(client_ids)).all(&*core.db).await?;
+        client::Entity::find().filter(client::Column::Id.is_in(client_ids)).rows(&core.db).await?;
     let clients: HashMap<_, _> = clients.into_iter().map(|client| (client.id, client)).collect();
     let by_id: HashMap<_, _> = rows.iter().map(|row| (row.id, row)).collect();
 
@@ -92,7 +93,7 @@ pub async fn edit(core: &Core, user: &User, id: GrantId, access: Access) -> Resu
     let grant = find(core, user, id).await?;
     let access = checked(&user.caller, access, grant.confinement)?;
     let change = AccessChange::begin(core).await?;
-    let row = grant::Entity::find_by_id(id).one(&*change).await?;
+    let row = grant::Entity::find_by_id(id).row(&*change).await?;
     let lowest_scope =
         row.and_then(|row| row.lowest_scope).map(|lowest| Ord::min(lowest, access.scope));
     let changes = grant::ActiveModel {
@@ -100,7 +101,7 @@ pub async fn edit(core: &Core, user: &User, id: GrantId, access: Access) -> Resu
         lowest_scope: Set(lowest_scope),
         ..Default::default()
     };
-    grant::Entity::update_many().set(changes).filter(Column::Id.eq(id)).exec(&*change).await?;
+    grant::Entity::update_many().set(changes).filter(Column::Id.eq(id)).run(&*change).await?;
     record_event(core, &change, user.id, EventKind::AccessChanged, grant.name).await?;
     change.commit().await
 }
@@ -116,7 +117,7 @@ pub async fn disconnect_client(core: &Core, user: &User, client: ClientId) -> Re
     // A code that is approved and not yet spent would become a connection.
     let pending =
         authorization::Column::UserId.eq(user.id).and(authorization::Column::ClientId.eq(client));
-    authorization::Entity::delete_many().filter(pending).exec(&*change).await?;
+    authorization::Entity::delete_many().filter(pending).run(&*change).await?;
     end(core, &change, own(user).add(Column::ClientId.eq(client)), Ending::Revoked).await?;
     change.commit().await
 }

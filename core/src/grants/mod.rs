@@ -6,16 +6,14 @@ mod manage;
 mod tokens;
 
 use sea_orm::sea_query::Condition;
-use sea_orm::{
-    ColumnTrait, ConnectionTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait,
-    PaginatorTrait, QueryFilter, Set,
-};
+use sea_orm::{ColumnTrait, DeriveActiveEnum, EntityTrait, EnumIter, ExprTrait, QueryFilter, Set};
 
 pub use manage::{Grant, disconnect_client, edit, find, list, revoke};
 pub use tokens::{DEFAULT_LIFETIME, NewToken, create_token};
 
 use crate::access::{Access, AccessChange, Caller, Projects, Tools};
 use crate::activity::{EventKind, record_event};
+use crate::db::{Connection, Fetch, Run};
 use crate::tables::grant::{self, Column};
 use crate::tables::{client, share};
 use crate::{Core, Error, ProjectId, Result, Timestamp, UserId};
@@ -92,20 +90,20 @@ pub(crate) async fn end(
     };
     let txn = &**change;
     for grant in
-        grant::Entity::find().filter(which).filter(Column::EndedAt.is_null()).all(txn).await?
+        grant::Entity::find().filter(which).filter(Column::EndedAt.is_null()).rows(txn).await?
     {
         grant::Entity::update_many()
             .set(ended(ending))
             .filter(Column::Id.eq(grant.id))
-            .exec(txn)
+            .run(txn)
             .await?;
         let children = Column::ParentId.eq(grant.id).and(Column::EndedAt.is_null());
         grant::Entity::update_many()
             .set(ended(Ending::ParentEnded))
             .filter(children)
-            .exec(txn)
+            .run(txn)
             .await?;
-        share::Entity::delete_many().filter(share::Column::GrantId.eq(grant.id)).exec(txn).await?;
+        share::Entity::delete_many().filter(share::Column::GrantId.eq(grant.id)).run(txn).await?;
 
         let kind = if ending.is_alarming() { EventKind::Replay } else { EventKind::AccessEnded };
         record_event(core, txn, grant.user_id, kind, format!("{ending} Name: {}", grant.name))
@@ -125,7 +123,7 @@ pub(crate) async fn end_now(
     if grant::Entity::find()
         .filter(which.clone())
         .filter(Column::EndedAt.is_null())
-        .one(&*core.db)
+        .row(&core.db)
         .await?
         .is_none()
     {
@@ -138,10 +136,10 @@ pub(crate) async fn end_now(
 }
 
 /// Refuses a user who has as many grants as one may have.
-pub(crate) async fn check_room(core: &Core, db: &impl ConnectionTrait, user: UserId) -> Result<()> {
+pub(crate) async fn check_room(core: &Core, db: &impl Connection, user: UserId) -> Result<()> {
     const MAX_LIVE: u64 = 1000;
     let own = grant::Entity::find().filter(Column::UserId.eq(user)).filter(live(core.now()));
-    if own.count(db).await? >= MAX_LIVE {
+    if own.row_count(db).await? >= MAX_LIVE {
         return Err(Error::conflict(format!(
             "A user may have {MAX_LIVE} tokens, keys and connected apps. Revoke one first."
         )));

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use sea_orm::{ActiveModelTrait, Set};
+use sea_orm::Set;
 
 use super::{GrantKind, check_room, checked};
 use crate::access::{Access, Caller, Role};
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
+use crate::db::Save;
 use crate::secret::Kind;
 use crate::tables::{bearer, grant};
 use crate::{Core, Result, Secret, Timestamp, text};
@@ -54,9 +55,9 @@ pub(super) async fn mint(
         expires_at: Set(new.expires_at),
         ..Default::default()
     };
-    let grant = grant.insert(&txn).await?;
+    let grant = grant.add(&txn).await?;
     bearer::ActiveModel { hash: Set(secret.hash()), grant_id: Set(grant.id), ..Default::default() }
-        .insert(&txn)
+        .add(&txn)
         .await?;
     record_event(core, &txn, caller.user_id, EventKind::TokenCreated, name).await?;
     txn.commit().await?;

@@ -47,8 +47,13 @@ impl DataDir<'_> {
         })
     }
 
+    pub fn store_folder(&self) -> Result<PathBuf, OpenError> {
+        self.inside(|dir| create_private(&dir.join("objects")))
+    }
+
     pub fn store_url(&self) -> Result<Url, OpenError> {
-        self.inside(|dir| file_url(&create_private(&dir.join("objects"))?))
+        let folder = self.store_folder()?;
+        self.inside(|_| file_url(&folder))
     }
 
     fn inside<T>(&self, work: impl FnOnce(&Path) -> io::Result<T>) -> Result<T, OpenError> {

@@ -17,7 +17,7 @@ pub use settings::{Config, Settings, Storage};
 
 use crate::access::{Budget, CallerCache, Lease, Limits};
 use crate::activity::Recorder;
-use crate::db::Db;
+use crate::db::{Db, Fetch, Run};
 use crate::net::Addresses;
 use crate::servers::Supervisor;
 use crate::store::Blobs;
@@ -66,7 +66,7 @@ impl Core {
         let database_url = storage.database_url.map_or_else(|| dir.database_url(), Ok)?;
         let blobs = Blobs::open(&storage.store_url.map_or_else(|| dir.store_url(), Ok)?)?;
 
-        let db = Db::connect(&database_url).await.map_err(OpenError::Database)?;
+        let db = Db::open(&database_url).await.map_err(OpenError::Database)?;
         let instance = prepare(&db, &key, clock.now()).await.map_err(OpenError::Database)?;
         let blob_folder = instance.ok_or(OpenError::WrongKey)?.blob_folder;
         Ok(Arc::new(Self {
@@ -102,25 +102,21 @@ impl Core {
     }
 }
 
-/// Makes the database ready for use, and returns its instance row if it belongs to this key.
+/// Adds the rows that every install has, and returns its instance row if it belongs to this key.
 async fn prepare(
     db: &Db,
     key: &ServerKey,
     now: Timestamp,
 ) -> Result<Option<instance::Model>, DbErr> {
-    db.migrate().await?;
     let key_check = key.derive("key check", &[]).to_vec();
     let row = instance::ActiveModel {
         id: Set(1),
         key_check: Set(key_check.clone()),
         access_epoch: Set(0),
-        activity_totalled: Set(0),
+        activity_digested: Set(0),
         blob_folder: Set(store::new_blob_folder()),
     };
-    instance::Entity::insert(row)
-        .on_conflict_do_nothing()
-        .exec_without_returning(db.writer())
-        .await?;
+    instance::Entity::insert(row).on_conflict_do_nothing().run(db).await?;
     oauth::device::register_command_line(db, now).await?;
-    Ok(instance::Entity::find().one(&**db).await?.filter(|row| row.key_check == key_check))
+    Ok(instance::Entity::find().row(db).await?.filter(|row| row.key_check == key_check))
 }

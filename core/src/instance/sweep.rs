@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 
+use crate::db::{Fetch, Run};
 use crate::tables::{
     activity, activity_hour, attempt, authorization, bearer, grant, invitation, security_event,
-    session, share, sign_in_failure,
+    session, share, sign_in_failure, user_call,
 };
 use crate::{Core, Result, Timestamp, accounts, oauth, store};
 
@@ -51,7 +52,12 @@ impl Core {
             now - crate::activity::RETENTION,
         )
         .await?;
-        crate::activity::totals::catch_up(self).await?;
+        let oldest_call = activity::Entity::find().order_by_asc(activity::Column::Id);
+        let oldest_call = oldest_call.row(&self.db).await?.map(|call| call.id);
+        user_call::Entity::delete_many()
+            .filter(user_call::Column::CallId.lt(oldest_call.unwrap_or_default()))
+            .run(&self.db)
+            .await?;
         self.limits.forget_idle();
         store::sweep_orphans(self).await
     }
@@ -61,7 +67,7 @@ impl Core {
         column: E::Column,
         time: Timestamp,
     ) -> Result<()> {
-        E::delete_many().filter(column.lt(time)).exec(self.db.writer()).await?;
+        E::delete_many().filter(column.lt(time)).run(&self.db).await?;
         Ok(())
     }
 }

@@ -106,6 +106,10 @@ impl Addresses {
 
     /// Ports are ignored: a proxy may change them, and they give no defence against DNS rebinding.
     pub fn classify(&self, host_header: &str) -> HostKind {
+        // Nearly every request spells it this way, and parsing a host is slow.
+        if without_port(host_header) == self.dashboard_host() {
+            return HostKind::Dashboard;
+        }
         let Some(host) = host_of(host_header) else { return HostKind::Unknown };
         if self.public.host().is_some_and(|own| own == host) {
             HostKind::Dashboard
@@ -172,11 +176,14 @@ fn web_url(text: &str, paths: &[&str]) -> Option<Url> {
 }
 
 fn host_of(authority: &str) -> Option<Host> {
-    let host = match authority.rsplit_once(':') {
+    Host::parse(without_port(authority).trim_end_matches('.')).ok()
+}
+
+fn without_port(authority: &str) -> &str {
+    match authority.rsplit_once(':') {
         Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
         _ => authority,
-    };
-    Host::parse(host.trim_end_matches('.')).ok()
+    }
 }
 
 #[cfg(test)]

@@ -5,12 +5,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use sea_orm::{
-    ActiveModelTrait, ColumnTrait, Condition, DbErr, DeriveActiveEnum, EntityTrait, EnumIter,
-    QueryFilter, QueryOrder, Set,
+    ColumnTrait, Condition, DbErr, DeriveActiveEnum, EntityTrait, EnumIter, QueryFilter,
+    QueryOrder, Set,
 };
 
 use crate::accounts::User;
-use crate::db::{self, Db, Txn};
+use crate::db::{self, Db, Fetch, Run, Save, Txn};
 use crate::tables::attempt::{ActiveModel, Column, Entity};
 use crate::tables::client;
 use crate::text::excerpt;
@@ -115,7 +115,7 @@ pub async fn recent(core: &Core, user: &User) -> Result<Vec<Note>> {
         .filter(visible)
         .filter(Column::At.gt(core.now() - RETENTION))
         .order_by_desc(Column::Id);
-    let notes = rows.all(&*core.db).await?.into_iter().map(|row| Note {
+    let notes = rows.rows(&core.db).await?.into_iter().map(|row| Note {
         attempt: Attempt { client: row.client, client_name: row.client_name, user: row.user_id },
         at: row.at,
         step: row.step,
@@ -156,8 +156,8 @@ async fn write(txn: &Txn, Note { attempt, at, step, problem }: Note) -> Result<(
     let same = Condition::all()
         .add(Column::Client.eq(&attempt.client))
         .add(Condition::any().add(of(attempt.user)).add(unclaimed));
-    let earlier = Entity::find().filter(same.clone()).order_by_desc(Column::Id).one(txn).await?;
-    Entity::delete_many().filter(same).exec(txn).await?;
+    let earlier = Entity::find().filter(same.clone()).order_by_desc(Column::Id).row(txn).await?;
+    Entity::delete_many().filter(same).run(txn).await?;
     let row = ActiveModel {
         at: Set(at),
         client: Set(attempt.client),
@@ -167,9 +167,9 @@ async fn write(txn: &Txn, Note { attempt, at, step, problem }: Note) -> Result<(
         problem: Set(problem),
         ..Default::default()
     };
-    row.insert(txn).await?;
+    row.add(txn).await?;
 
-    db::keep_newest::<Entity>(txn, of(attempt.user), Column::Id, MAX_KEPT).await
+    db::all_but_newest::<Entity>(of(attempt.user), Column::Id, MAX_KEPT).run(txn).await.map(drop)
 }
 
 fn of(user: Option<UserId>) -> Condition {

@@ -8,6 +8,7 @@ use super::asked::{Asked, Delivery};
 use super::attempts::Attempt;
 use super::{ClientSource, Code, Destination, OAuthError, Params, Refusal, clients, documents};
 use crate::access::Scope;
+use crate::db::Fetch;
 use crate::tables::{client, grant};
 use crate::text::quoted;
 use crate::{Core, Error, Result, UserId};
@@ -168,7 +169,7 @@ async fn has_trusted(
         .filter(grant::Column::ClientId.eq(client.id))
         .filter(grant::Column::Hint.eq(destination.address()))
         .filter(grant::Column::EndedAt.is_null());
-    Ok(earlier.one(&*core.db).await?.is_some())
+    Ok(earlier.row(&core.db).await?.is_some())
 }
 
 /// The scope asked for and the PKCE challenge.

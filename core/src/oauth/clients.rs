@@ -8,6 +8,7 @@ use sea_orm::{
 use subtle::ConstantTimeEq;
 
 use super::{Code, OAuthError, Params, RedirectUris};
+use crate::db::{Fetch, Run};
 use crate::tables::authorization;
 use crate::tables::client::{self, Column};
 use crate::{Core, Result, Timestamp, secret, text};
@@ -37,7 +38,7 @@ pub async fn find(core: &Core, public_id: &str) -> Result<Option<client::Model>>
     if public_id.contains('\0') {
         return Ok(None);
     }
-    Ok(client::Entity::find().filter(Column::PublicId.eq(public_id)).one(&*core.db).await?)
+    Ok(client::Entity::find().filter(Column::PublicId.eq(public_id)).row(&core.db).await?)
 }
 
 /// The id that a request claims, from the header or else the body.
@@ -101,7 +102,10 @@ pub async fn save_unvetted(core: &Core, row: client::ActiveModel) -> Result<clie
     let renewed = [Column::Name, Column::RedirectUris, Column::RegisteredAt, Column::FreshUntil];
     let txn = core.db.begin().await?;
     let renew = OnConflict::column(Column::PublicId).update_columns(renewed).to_owned();
-    let saved = client::Entity::insert(row).on_conflict(renew).exec_with_returning(&txn).await?;
+    let saved = client::Entity::insert(row)
+        .on_conflict(renew)
+        .run_returning::<client::Entity>(&txn)
+        .await?;
 
     let unauthorized = client::Entity::find().filter(Column::Authorized.eq(false));
     let newest_first = unauthorized.order_by_desc(Column::RegisteredAt).order_by_desc(Column::Id);
@@ -116,7 +120,7 @@ pub async fn save_unvetted(core: &Core, row: client::ActiveModel) -> Result<clie
         .filter(Column::Id.in_subquery(surplus.into_query()))
         .filter(Column::Id.not_in_subquery(in_use.into_query()))
         .filter(Column::Authorized.eq(false))
-        .exec(&txn)
+        .run(&txn)
         .await?;
     txn.commit().await?;
     Ok(saved)

@@ -6,6 +6,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use super::asked::Delivery;
 use super::{Code, OAuthError, Params, Refusal, Tokens, issue};
+use crate::db::Fetch;
 use crate::grants::{self, Ending};
 use crate::tables::{authorization, client, grant};
 use crate::{Core, secret};
@@ -45,7 +46,7 @@ pub async fn find(
 ) -> crate::Result<Option<authorization::Model>> {
     let row = authorization::Entity::find()
         .filter(authorization::Column::CodeHash.eq(secret::hash(code)))
-        .one(&*core.db)
+        .row(&core.db)
         .await?;
     Ok(row.filter(|row| row.client_id == client.id))
 }

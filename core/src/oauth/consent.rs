@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, Set,
-};
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, Set};
 
 use super::asked::Delivery;
 pub use super::asked::Recipient;
@@ -14,6 +12,7 @@ use super::{Asked, ClientSource, Code, Request, Return, Stage};
 use crate::access::{Access, Scope};
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
+use crate::db::{Fetch, Run, Save};
 use crate::secret::{self, Kind};
 use crate::tables::authorization::{self, Column};
 use crate::tables::client;
@@ -66,9 +65,11 @@ pub async fn ask(core: &Core, browser: Browser<'_>, request: Request) -> Result<
         ..Default::default()
     };
     let txn = core.db.begin().await?;
-    let row = row.insert(&txn).await?;
+    let row = row.add(&txn).await?;
     let unanswered = Column::UserId.eq(browser.user.id).and(Column::Stage.eq(Stage::Asked));
-    db::keep_newest::<authorization::Entity>(&txn, unanswered, Column::Id, MAX_UNANSWERED).await?;
+    db::all_but_newest::<authorization::Entity>(unanswered, Column::Id, MAX_UNANSWERED)
+        .run(&txn)
+        .await?;
     txn.commit().await?;
     show(core, browser, &row, &request.client).await
 }
@@ -98,14 +99,7 @@ pub(super) async fn show(
         .eq(row.id)
         .and(Column::Stage.eq(Stage::Asked))
         .and(Column::UserId.is_null().or(Column::UserId.eq(user)));
-    if authorization::Entity::update_many()
-        .set(claim)
-        .filter(open)
-        .exec(core.db.writer())
-        .await?
-        .rows_affected
-        == 0
-    {
+    if authorization::Entity::update_many().set(claim).filter(open).run(&core.db).await? == 0 {
         return Err(expired());
     }
     attempt.reached(core, Step::ConsentShown);
@@ -141,7 +135,7 @@ pub async fn answer(
     };
     let is_approved = access.is_some();
     if is_approved {
-        grants::check_room(core, &*core.db, browser.user.id).await?;
+        grants::check_room(core, &core.db, browser.user.id).await?;
     }
     let mut decided = authorization::ActiveModel {
         stage: Set(if is_approved { Stage::Approved } else { Stage::Denied }),
@@ -166,7 +160,7 @@ pub async fn answer(
         .set(decided)
         .filter(Column::ConsentHash.eq(browser.bind(token)))
         .filter(Column::Stage.eq(Stage::Asked));
-    if unanswered.exec(&txn).await?.rows_affected == 0 {
+    if unanswered.run(&txn).await? == 0 {
         return Err(expired());
     }
     let attempt = Attempt::by(&client, Some(browser.user.id));
@@ -181,7 +175,7 @@ pub async fn answer(
     .await?;
     if is_approved {
         client::ActiveModel { authorized: Set(true), ..client.into_active_model() }
-            .update(&txn)
+            .amend(&txn)
             .await?;
     }
     txn.commit().await?;
@@ -206,7 +200,7 @@ async fn find_unanswered(
         .filter(Column::Stage.eq(Stage::Asked))
         .filter(Column::ExpiresAt.gt(core.now()))
         .find_also_related(client::Entity);
-    found.one(&*core.db).await?.and_then(|(row, client)| Some((row, client?))).ok_or_else(expired)
+    found.row(&core.db).await?.and_then(|(row, client)| Some((row, client?))).ok_or_else(expired)
 }
 
 fn expired() -> Error {

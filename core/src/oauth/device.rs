@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use sea_orm::{ActiveModelTrait, ColumnTrait, DbErr, EntityTrait, QueryFilter, Set};
+use sea_orm::{ColumnTrait, DbErr, EntityTrait, QueryFilter, Set};
 use serde::Serialize;
 
 use super::asked::Delivery;
@@ -13,7 +13,7 @@ use super::{
     clients, code, issue,
 };
 use crate::access::Scope;
-use crate::db::{self, Db};
+use crate::db::{self, Db, Fetch, Run, Save};
 use crate::secret::{self, Kind};
 use crate::tables::authorization::{self, Column};
 use crate::tables::client;
@@ -50,7 +50,7 @@ pub(crate) async fn register_command_line(db: &Db, now: Timestamp) -> Result<(),
     row.authorized = Set(true);
     client::Entity::insert(row)
         .on_conflict_do_nothing_on([client::Column::PublicId])
-        .exec_without_returning(db.writer())
+        .run(db)
         .await?;
     Ok(())
 }
@@ -88,14 +88,11 @@ pub async fn start(
         ..Default::default()
     };
     let txn = core.db.begin().await?;
-    row.insert(&txn).await?;
-    db::keep_newest::<authorization::Entity>(
-        &txn,
-        Column::UserId.is_null(),
-        Column::Id,
-        MAX_UNCLAIMED,
-    )
-    .await?;
+    row.add(&txn).await?;
+    let unclaimed = Column::UserId.is_null();
+    db::all_but_newest::<authorization::Entity>(unclaimed, Column::Id, MAX_UNCLAIMED)
+        .run(&txn)
+        .await?;
     txn.commit().await?;
 
     Ok(Started {
@@ -117,7 +114,7 @@ pub async fn enter_code(core: &Core, browser: Browser<'_>, typed: &str) -> Resul
         .filter(Column::Stage.eq(Stage::Asked))
         .filter(Column::ExpiresAt.gt(core.now()))
         .find_also_related(client::Entity);
-    let Some((row, Some(client))) = found.one(&*core.db).await? else {
+    let Some((row, Some(client))) = found.row(&core.db).await? else {
         return Err(Error::invalid(
             "That code is wrong or has expired. Check it, or run `portcullis login` again.",
         ));

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, QueryFilter, Set};
+use sea_orm::{ColumnTrait, EntityTrait, Insert, QueryFilter, Set};
 use serde::Serialize;
 
 use super::attempts::{Attempt, Step};
 use super::{Stage, refresh};
 use crate::access::Scope;
-use crate::db::Txn;
+use crate::db::{Run, Save};
 use crate::grants::GrantKind;
 use crate::secret::Kind;
 use crate::tables::authorization::{self, Column};
@@ -48,7 +48,7 @@ pub async fn connect(
         expires_at: Set(Some(now + refresh::LIFETIME)),
         ..Default::default()
     };
-    let grant = grant.insert(&txn).await?;
+    let grant = grant.add(&txn).await?;
     let spent = authorization::ActiveModel {
         stage: Set(Stage::Exchanged),
         grant_id: Set(Some(grant.id)),
@@ -58,25 +58,26 @@ pub async fn connect(
         .set(spent)
         .filter(Column::Id.eq(row.id))
         .filter(Column::Stage.eq(Stage::Approved));
-    if unspent.exec(&txn).await?.rows_affected == 0 {
+    if unspent.run(&txn).await? == 0 {
         return Ok(None);
     }
     let refresh_token = refresh::start_chain(core, &txn, grant.id).await?;
-    let tokens = tokens(core, &txn, &grant, 0, None, refresh_token).await?;
+    let (tokens, access_token) = tokens(core, &grant, 0, None, refresh_token);
+    access_token.run(&txn).await?;
     txn.commit().await?;
     Attempt::by(client, Some(user_id)).reached(core, Step::TokenIssued);
     Ok(Some(tokens))
 }
 
-/// Issues an access token to go with `refresh_token`. Its access is read from the grant at each use.
-pub async fn tokens(
+/// An access token to go with `refresh_token`, and the statement that makes it valid. Its access is
+/// read from the grant at each use.
+pub fn tokens(
     core: &Core,
-    txn: &Txn,
     grant: &grant::Model,
     generation: i64,
     scope_cap: Option<Scope>,
     refresh_token: Secret,
-) -> Result<Tokens> {
+) -> (Tokens, Insert<bearer::ActiveModel>) {
     let access_token = Secret::generate(Kind::Access);
     let row = bearer::ActiveModel {
         hash: Set(access_token.hash()),
@@ -86,13 +87,13 @@ pub async fn tokens(
         expires_at: Set(Some(core.now() + ACCESS_LIFETIME)),
         ..Default::default()
     };
-    bearer::Entity::insert(row).exec_without_returning(txn).await?;
     let scope = grant.access.scope.min(scope_cap.unwrap_or(Scope::Manage)).with_included();
-    Ok(Tokens {
+    let tokens = Tokens {
         access_token,
         token_type: "Bearer",
         expires_in: ACCESS_LIFETIME.as_secs(),
         refresh_token,
         scope,
-    })
+    };
+    (tokens, bearer::Entity::insert(row))
 }

@@ -6,11 +6,11 @@
 
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set, Statement};
 
 use super::attempts::{Attempt, Step};
 use super::{Code, OAuthError, Params, Refusal, Tokens, issue};
-use crate::db::{self, Txn};
+use crate::db::{self, Connection, Fetch, Run, Txn};
 use crate::grants::{self, Ending};
 use crate::secret::{self, BODY_LENGTH, Kind};
 use crate::tables::refresh_chain::{self as chain, Column};
@@ -38,7 +38,7 @@ pub async fn start_chain(core: &Core, txn: &Txn, grant: GrantId) -> Result<Secre
         used: Set(false),
         ..Default::default()
     };
-    chain::Entity::insert(row).exec_without_returning(txn).await?;
+    chain::Entity::insert(row).run(txn).await?;
     Ok(token)
 }
 
@@ -75,27 +75,21 @@ pub async fn refresh(
                 .of_user(grant.user_id)
                 .into());
         }
-        let txn = core.db.begin().await?;
-        let issued = if is_current {
-            rotate(core, &txn, &chain, presented)
-                .await?
-                .map(|successor| (chain.generation + 1, successor))
-        } else {
-            Some((chain.generation, successor(core, presented, &chain.salt)))
-        };
-        if let Some((generation, successor)) = issued {
-            let tokens =
-                issue::tokens(core, &txn, &grant, generation, scope_cap, successor).await?;
-            if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
-                db::keep_newest::<bearer::Entity>(
-                    &txn,
-                    bearer::Column::GrantId.eq(grant.id),
-                    bearer::Column::Id,
-                    MAX_ACCESS_TOKENS,
-                )
-                .await?;
-            }
-            txn.commit().await?;
+        let salt = if is_retry { chain.salt.clone() } else { rand::random::<[u8; 16]>().to_vec() };
+        let generation = chain.generation + i64::from(is_current);
+        let successor = successor(core, presented, &salt);
+        let spending = is_current.then(|| rotation(core, chain, &successor, salt));
+        let (tokens, access_token) = issue::tokens(core, &grant, generation, scope_cap, successor);
+
+        let mut writes = Vec::from_iter(spending.into_iter().flatten());
+        writes.push(core.db.build(&access_token));
+        if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
+            let own = bearer::Column::GrantId.eq(grant.id);
+            let surplus =
+                db::all_but_newest::<bearer::Entity>(own, bearer::Column::Id, MAX_ACCESS_TOKENS);
+            writes.push(core.db.build(&surplus));
+        }
+        if core.db.commit_if_first_changes(writes).await? {
             return Ok(tokens);
         }
     }
@@ -107,7 +101,7 @@ pub async fn find(core: &Core, token: &str) -> Result<Option<(chain::Model, gran
     let found = chain::Entity::find()
         .filter(Column::Family.eq(secret::hash(family)))
         .find_also_related(grant::Entity);
-    Ok(found.one(&*core.db).await?.and_then(|(chain, grant)| Some((chain, grant?))))
+    Ok(found.row(&core.db).await?.and_then(|(chain, grant)| Some((chain, grant?))))
 }
 
 /// Notes that a rotation's reply has arrived, after which its spent token is good only within the retry window.
@@ -121,13 +115,13 @@ pub async fn note_access_token_use(
         .add(Column::Generation.eq(generation))
         .add(Column::Used.eq(false));
     // Looking first keeps every later load of this token away from the write lock.
-    if chain::Entity::find().filter(unused.clone()).one(&*core.db).await?.is_none() {
+    if chain::Entity::find().filter(unused.clone()).row(&core.db).await?.is_none() {
         return Ok(());
     }
     let used = chain::ActiveModel { used: Set(true), ..Default::default() };
-    chain::Entity::update_many().set(used).filter(unused).exec(core.db.writer()).await?;
+    chain::Entity::update_many().set(used).filter(unused).run(&core.db).await?;
     if let (None, Some(client)) = (grant.last_used_at, grant.client_id)
-        && let Some(client) = client::Entity::find_by_id(client).one(&*core.db).await?
+        && let Some(client) = client::Entity::find_by_id(client).row(&core.db).await?
     {
         Attempt::by(&client, Some(grant.user_id)).reached(core, Step::FirstCall);
     }
@@ -139,40 +133,28 @@ fn may_retry(core: &Core, chain: &chain::Model) -> bool {
     !window.is_zero() && (core.now().since(chain.rotated_at) <= window || !chain.used)
 }
 
-/// Spends the current token in one conditional update. `None` if another request has spent it.
-async fn rotate(
-    core: &Core,
-    txn: &Txn,
-    chain: &chain::Model,
-    presented: &str,
-) -> Result<Option<Secret>> {
+/// Spends the current token and extends the connection. The first statement changes nothing if
+/// another request has spent the token.
+fn rotation(core: &Core, chain: chain::Model, successor: &Secret, salt: Vec<u8>) -> [Statement; 2] {
     let now = core.now();
-    let salt = rand::random::<[u8; 16]>().to_vec();
-    let successor = successor(core, presented, &salt);
     let rotated = chain::ActiveModel {
         generation: Set(chain.generation + 1),
         current: Set(successor.hash()),
-        previous: Set(Some(chain.current.clone())),
+        previous: Set(Some(chain.current)),
         salt: Set(salt),
         rotated_at: Set(now),
         used: Set(false),
         ..Default::default()
     };
-    let unspent = chain::Entity::update_many()
+    let spend = chain::Entity::update_many()
         .set(rotated)
         .filter(Column::Id.eq(chain.id))
         .filter(Column::Generation.eq(chain.generation));
-    if unspent.exec(txn).await?.rows_affected == 0 {
-        return Ok(None);
-    }
     let extended =
         grant::ActiveModel { expires_at: Set(Some(now + LIFETIME)), ..Default::default() };
-    grant::Entity::update_many()
-        .set(extended)
-        .filter(grant::Column::Id.eq(chain.grant_id))
-        .exec(txn)
-        .await?;
-    Ok(Some(successor))
+    let extend =
+        grant::Entity::update_many().set(extended).filter(grant::Column::Id.eq(chain.grant_id));
+    [core.db.build(&spend), core.db.build(&extend)]
 }
 
 fn successor(core: &Core, presented: &str, salt: &[u8]) -> Secret {

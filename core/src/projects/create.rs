@@ -1,8 +1,9 @@
-use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, Set};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set};
 use unicode_normalization::UnicodeNormalization;
 
 use super::quota::DEFAULT_QUOTA;
 use crate::access::{AccessChange, HOME_ALIAS, Role};
+use crate::db::{Fetch, Save};
 use crate::tables::{member, project};
 use crate::text::{self, quoted};
 use crate::{Core, Error, ProjectId, Result, UserId};
@@ -28,7 +29,7 @@ pub async fn create(
     let owned = member::Entity::find()
         .filter(member::Column::UserId.eq(owner))
         .filter(member::Column::Role.eq(Role::Owner));
-    if owned.count(&**change).await? >= MAX_OWNED {
+    if owned.row_count(&**change).await? >= MAX_OWNED {
         return Err(Error::conflict(format!(
             "A user may own {MAX_OWNED} projects. Delete one first."
         )));
@@ -42,14 +43,14 @@ pub async fn create(
         created_at: Set(core.now()),
         ..Default::default()
     };
-    let row = row.insert(&**change).await?;
+    let row = row.add(&**change).await?;
     let membership = member::ActiveModel {
         project_id: Set(row.id),
         user_id: Set(owner),
         role: Set(Role::Owner),
         ..Default::default()
     };
-    membership.insert(&**change).await?;
+    membership.add(&**change).await?;
     Ok(row)
 }
 
@@ -79,7 +80,7 @@ pub async fn create_default(
 
 async fn is_taken(change: &AccessChange, slug: &str) -> Result<bool> {
     let holder =
-        project::Entity::find().filter(project::Column::Slug.eq(slug)).one(&**change).await?;
+        project::Entity::find().filter(project::Column::Slug.eq(slug)).row(&**change).await?;
     Ok(slug == HOME_ALIAS || holder.is_some())
 }
 

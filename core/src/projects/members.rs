@@ -1,10 +1,11 @@
 //! A project's members, which only an owner in a browser can change.
 
-use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Set};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Set};
 
 use crate::access::{AccessChange, Role};
 use crate::accounts::{User, find_row_by_email};
 use crate::activity::{EventKind, record_event};
+use crate::db::{Fetch, Run, Save};
 use crate::tables::member::{self, Column};
 use crate::tables::user;
 use crate::text::quoted;
@@ -22,7 +23,7 @@ pub async fn list(core: &Core, user: &User, project: &str) -> Result<Vec<Member>
     let members = member::Entity::find()
         .filter(Column::ProjectId.eq(project.id))
         .find_also_related(user::Entity);
-    let rows = members.order_by_asc(user::Column::Email).all(&*core.db).await?.into_iter();
+    let rows = members.order_by_asc(user::Column::Email).rows(&core.db).await?.into_iter();
     Ok(rows
         .filter_map(|(member, user)| {
             user.map(|user| Member { email: user.email, name: user.name, role: member.role })
@@ -41,7 +42,7 @@ pub async fn set_role(
     let project = user.caller.project(Some(project))?;
     let change = AccessChange::begin(core).await?;
     let members =
-        member::Entity::find().filter(Column::ProjectId.eq(project.id)).all(&*change).await?;
+        member::Entity::find().filter(Column::ProjectId.eq(project.id)).rows(&*change).await?;
     let owners: Vec<_> = members
         .iter()
         .filter(|member| member.role == Role::Owner)
@@ -76,7 +77,7 @@ pub async fn set_role(
     member::Entity::delete_many()
         .filter(Column::ProjectId.eq(project.id))
         .filter(Column::UserId.eq(target.id))
-        .exec(&*change)
+        .run(&*change)
         .await?;
     if let Some(role) = role {
         let row = member::ActiveModel {
@@ -85,7 +86,7 @@ pub async fn set_role(
             role: Set(role),
             ..Default::default()
         };
-        row.insert(&*change).await?;
+        row.add(&*change).await?;
     }
     let standing = role.map_or_else(|| "no longer a member".into(), |role| format!("now {role}"));
     let detail = format!("{}: {standing}, by {}", project.slug, user.caller.email);

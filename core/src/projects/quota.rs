@@ -4,6 +4,8 @@ use bytesize::{ByteSize, GIB};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Set};
 
 use crate::accounts::User;
+use crate::db::{Fetch, Run};
+use crate::paging::Paging;
 use crate::tables::project::{self, Column};
 use crate::text::quoted;
 use crate::{Core, Error, Result, paging};
@@ -29,8 +31,8 @@ pub async fn list(
     let rows = project::Entity::find()
         .filter(Column::Slug.gt(after))
         .order_by_asc(Column::Slug)
-        .limit(paging::FETCH);
-    let rows = rows.all(&*core.db).await?.into_iter();
+        .limit(Paging::DASHBOARD.rows_to_load());
+    let rows = rows.rows(&core.db).await?.into_iter();
     let mut usage = rows
         .map(|project::Model { slug, name, used_bytes, quota_bytes, .. }| Usage {
             slug,
@@ -39,7 +41,7 @@ pub async fn list(
             quota_bytes,
         })
         .collect();
-    let next = paging::cut(&mut usage, |usage: &Usage| usage.slug.clone());
+    let next = Paging::DASHBOARD.cut(&mut usage, |usage: &Usage| usage.slug.clone());
     Ok((usage, next))
 }
 
@@ -63,9 +65,9 @@ pub async fn set(core: &Core, admin: &User, project: &str, size: &str) -> Result
     let updated = project::Entity::update_many()
         .set(changes)
         .filter(Column::Slug.eq(project))
-        .exec(core.db.writer())
+        .run(&core.db)
         .await?;
-    (updated.rows_affected > 0).then_some(()).ok_or_else(super::tools::deleted)
+    (updated > 0).then_some(()).ok_or_else(super::tools::deleted)
 }
 
 /// Refuses to let a project grow past its quota.

@@ -6,6 +6,8 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Se
 use serde::{Deserialize, Serialize};
 
 use crate::access::{AccessChange, Level, Projects, Reach, Role};
+use crate::db::{Fetch, Run};
+use crate::paging::Paging;
 use crate::tables::{object, project, user};
 use crate::text::{self, quoted};
 use crate::{Call, Error, Result, Timestamp, paging};
@@ -44,7 +46,7 @@ impl Project {
     }
 
     async fn load(call: &Call, reach: &Reach) -> Result<Self> {
-        let row = project::Entity::find_by_id(reach.id).one(&*call.core.db).await?;
+        let row = project::Entity::find_by_id(reach.id).row(&call.core.db).await?;
         Ok(Self::new(call, row.ok_or_else(deleted)?, reach.role, reach.level))
     }
 }
@@ -71,14 +73,14 @@ pub async fn list(call: &Call, input: List) -> Result<ProjectList> {
     let after: String = paging::after(input.cursor.as_deref())?.unwrap_or_default();
     let ids = call.caller.projects.iter().filter(|reach| reach.slug > after).map(|reach| reach.id);
     let rows =
-        project::Entity::find().filter(project::Column::Id.is_in(ids)).all(&*call.core.db).await?;
+        project::Entity::find().filter(project::Column::Id.is_in(ids)).rows(&call.core.db).await?;
     let described = rows.into_iter().filter_map(|row| {
         let reach = call.caller.reach(row.id)?;
         Some(Project::new(call, row, reach.role, reach.level))
     });
     let mut projects: Vec<_> = described.collect();
     projects.sort_by(|a, b| a.slug.cmp(&b.slug));
-    let next_cursor = paging::cut(&mut projects, |project| project.slug.clone());
+    let next_cursor = Paging::ToolResult.cut(&mut projects, |project| project.slug.clone());
     Ok(ProjectList { projects, next_cursor })
 }
 
@@ -123,7 +125,7 @@ pub async fn rename(call: &Call, input: Named) -> Result<Project> {
     project::Entity::update_many()
         .set(changes)
         .filter(project::Column::Id.eq(reach.id))
-        .exec(&*change)
+        .run(&*change)
         .await?;
     change.commit().await?;
     Project::load(call, reach).await
@@ -150,11 +152,11 @@ pub async fn delete(call: &Call, input: Delete) -> Result<Deleted> {
     // The lock keeps an upload from slipping in between this check and the deletion.
     let row = project::Entity::find_by_id(reach.id)
         .lock_exclusive()
-        .one(&*change)
+        .row(&*change)
         .await?
         .ok_or_else(deleted)?;
     if let Some(user) =
-        user::Entity::find().filter(user::Column::DefaultProjectId.eq(row.id)).one(&*change).await?
+        user::Entity::find().filter(user::Column::DefaultProjectId.eq(row.id)).row(&*change).await?
     {
         return Err(Error::conflict(format!(
             "{} is the default project of {}, so it cannot be deleted.",
@@ -165,7 +167,7 @@ pub async fn delete(call: &Call, input: Delete) -> Result<Deleted> {
     if row.object_count > 0 {
         return Err(not_empty(call, &change, &row).await?);
     }
-    project::Entity::delete_by_id(row.id).exec(&*change).await?;
+    project::Entity::delete_by_id(row.id).run(&*change).await?;
     change.commit().await?;
     Ok(Deleted { deleted: row.slug })
 }
@@ -184,7 +186,7 @@ async fn not_empty(call: &Call, change: &AccessChange, project: &project::Model)
             .order_by_asc(object::Column::Slug);
         let slugs: Vec<_> = objects
             .limit(u64::from(EXAMPLES))
-            .all(&**change)
+            .rows(&**change)
             .await?
             .iter()
             .map(|object| quoted(&object.slug))

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Set};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, Set};
 
 use crate::access::AccessChange;
 use crate::accounts::User;
 use crate::activity::{EventKind, record_event};
+use crate::db::{Fetch, Run, Save};
 use crate::tables::{attachment, project, server, user};
 use crate::text::{self, quoted};
 use crate::{Core, Error, ProjectId, Result};
@@ -23,11 +24,11 @@ pub async fn set_attached(
     let change = AccessChange::begin(core).await?;
     let server = server::Entity::find()
         .filter(server::Column::Name.eq(server))
-        .one(&*change)
+        .row(&*change)
         .await?
         .ok_or_else(|| Error::not_found("There is no such server."))?;
     let project =
-        project::Entity::find().filter(project::Column::Slug.eq(&slug)).one(&*change).await?;
+        project::Entity::find().filter(project::Column::Slug.eq(&slug)).row(&*change).await?;
     let project = project.ok_or_else(|| {
         Error::not_found(format!("There is no project with the slug {}.", quoted(&slug)))
     })?;
@@ -35,7 +36,7 @@ pub async fn set_attached(
     let pair = attachment::Entity::delete_many()
         .filter(attachment::Column::ServerId.eq(server.id))
         .filter(attachment::Column::ProjectId.eq(project.id));
-    pair.exec(&*change).await?;
+    pair.run(&*change).await?;
     if is_attached {
         attach(&change, server.id, project.id).await?;
     }
@@ -50,7 +51,7 @@ pub async fn set_attached(
 
 /// Notes the servers that are new, each of which starts out in the first admin's default project.
 pub async fn adopt(core: &Core, mut names: Vec<&str>) -> Result<()> {
-    let known = server::Entity::find().all(&*core.db).await?;
+    let known = server::Entity::find().rows(&core.db).await?;
     names.retain(|name| known.iter().all(|server| server.name != *name));
     if names.is_empty() {
         return Ok(());
@@ -61,12 +62,12 @@ pub async fn adopt(core: &Core, mut names: Vec<&str>) -> Result<()> {
         // Another replica may have been quicker.
         if server::Entity::find()
             .filter(server::Column::Name.eq(name))
-            .one(&*change)
+            .row(&*change)
             .await?
             .is_none()
         {
             let server = server::ActiveModel { name: Set(name.into()), ..Default::default() }
-                .insert(&*change)
+                .add(&*change)
                 .await?;
             if let Some(admin) = &admin {
                 attach(&change, server.id, admin.default_project_id).await?;
@@ -79,7 +80,7 @@ pub async fn adopt(core: &Core, mut names: Vec<&str>) -> Result<()> {
 /// Gives the first admin the servers that were there before them.
 pub async fn welcome(change: &AccessChange, new_user: crate::UserId) -> Result<()> {
     if let Some(admin) = first_admin(change).await?.filter(|admin| admin.id == new_user) {
-        for server in server::Entity::find().all(&**change).await? {
+        for server in server::Entity::find().rows(&**change).await? {
             attach(change, server.id, admin.default_project_id).await?;
         }
     }
@@ -95,7 +96,7 @@ pub async fn in_projects(
         .filter(attachment::Column::ProjectId.is_in(projects))
         .find_also_related(server::Entity);
     let mut names: HashMap<_, Vec<_>> = HashMap::new();
-    for (row, server) in attachments.all(&*core.db).await? {
+    for (row, server) in attachments.rows(&core.db).await? {
         names.entry(row.project_id).or_default().extend(server.map(|server| server.name));
     }
     Ok(names)
@@ -105,7 +106,7 @@ async fn first_admin(change: &AccessChange) -> Result<Option<user::Model>> {
     Ok(user::Entity::find()
         .filter(user::Column::IsAdmin.eq(true))
         .order_by_asc(user::Column::Id)
-        .one(&**change)
+        .row(&**change)
         .await?)
 }
 
@@ -115,7 +116,7 @@ async fn attach(change: &AccessChange, server: i64, project: ProjectId) -> Resul
         project_id: Set(project),
         ..Default::default()
     }
-    .insert(&**change)
+    .add(&**change)
     .await?;
     Ok(())
 }

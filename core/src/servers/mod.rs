@@ -13,6 +13,7 @@ pub(crate) use attachments::{in_projects, welcome};
 
 use crate::access::Scope;
 use crate::accounts::User;
+use crate::db::Fetch;
 use crate::tables::{attachment, project, server};
 use crate::{Core, Result};
 
@@ -83,10 +84,10 @@ impl Core {
 pub async fn list(core: &Core, user: &User) -> Result<Vec<Server>> {
     let Some(supervisor) = core.supervisor() else { return Ok(Vec::new()) };
     let attachments =
-        attachment::Entity::find().find_also_related(server::Entity).all(&*core.db).await?;
+        attachment::Entity::find().find_also_related(server::Entity).rows(&core.db).await?;
     let projects = project::Entity::find()
         .filter(project::Column::Id.is_in(attachments.iter().map(|(row, _)| row.project_id)));
-    let projects = projects.order_by_asc(project::Column::Slug).all(&*core.db).await?;
+    let projects = projects.order_by_asc(project::Column::Slug).rows(&core.db).await?;
 
     let describe = |mut status: Status| {
         let is_attached = |project: &&project::Model| {

@@ -1,89 +1,108 @@
 //! The bytes of objects. Each version has a random key of its own and is never changed, so a row
 //! always describes a whole blob.
 
-use std::collections::HashSet;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
-use object_store::{GetOptions, ObjectStore, ObjectStoreExt};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use object_store::{
+    ClientConfigKey, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
+};
 use tokio::io::AsyncWriteExt;
 use url::Url;
 
-use super::content::Survey;
-use crate::tables::object;
-use crate::{Core, Error, OpenError, Result, Timestamp, secret};
+use crate::{Error, OpenError, Result, secret};
 
 /// The least that S3 accepts as one part of an upload.
 const PART_SIZE: usize = 5 * 1024 * 1024;
-/// A blob without a row may be an upload in progress, until it is this old.
-const ORPHAN_AGE: Duration = Duration::from_hours(24);
-/// What an upload holds in memory at most: the part that it fills, and two on their way.
-pub(super) const UPLOAD_MEMORY: u64 = 3 * PART_SIZE as u64;
-const KEY_ENDING: &str = ".blob";
+const RETRY_FOR: Duration = Duration::from_secs(20);
+const PARTS_AT_ONCE: usize = 2;
+/// What an upload holds in memory at most: the part that it fills, and those on their way.
+pub(super) const UPLOAD_MEMORY: u64 = ((1 + PARTS_AT_ONCE) * PART_SIZE) as u64;
+pub(super) const KEY_ENDING: &str = ".blob";
 
 #[derive(Clone)]
-pub struct Blobs(Arc<dyn ObjectStore>);
+pub struct Blobs {
+    store: Arc<dyn ObjectStore>,
+    /// Where the blobs are, if they are files.
+    pub(super) root: Option<Arc<Path>>,
+}
 
 impl Blobs {
     pub fn open(url: &Url) -> Result<Self, OpenError> {
-        Self::connect(url).map(Self).map_err(|cause| OpenError::Store(cause.to_string()))
+        Self::connect(url).map_err(|cause| OpenError::Store(cause.to_string()))
     }
 
-    fn connect(url: &Url) -> Result<Arc<dyn ObjectStore>, Box<dyn std::error::Error>> {
+    fn connect(url: &Url) -> Result<Self, Box<dyn std::error::Error>> {
         match url.scheme() {
             "file" => {
-                let folder = url
+                let root = url
                     .to_file_path()
                     .map_err(|()| "a file URL needs an absolute path, as in file:///srv/objects")?;
-                std::fs::create_dir_all(&folder)?;
-                Ok(Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true)))
+                std::fs::create_dir_all(&root)?;
+                let files = LocalFileSystem::new_with_prefix(&root)?.with_fsync(true);
+                Ok(Self { store: Arc::new(files), root: Some(root.into()) })
             }
             "s3" => {
-                let bucket = AmazonS3Builder::from_env().with_url(url.as_str()).build()?;
-                Ok(Arc::new(PrefixStore::new(bucket, url.path())))
+                let limit = AmazonS3ConfigKey::Client;
+                let bucket = AmazonS3Builder::from_env()
+                    .with_url(url.as_str())
+                    // A silent store is given up on, but a download takes as long as its reader needs.
+                    .with_config(limit(ClientConfigKey::ReadTimeout), "30s")
+                    .with_config(limit(ClientConfigKey::Timeout), "24h")
+                    .with_retry(RetryConfig { retry_timeout: RETRY_FOR, ..RetryConfig::default() })
+                    .build()?;
+                Ok(Self { store: Arc::new(PrefixStore::new(bucket, url.path())), root: None })
             }
             _ => Err("the URL must begin with file:// or s3://".into()),
         }
     }
 
     pub(super) fn create(&self, folder: &str) -> NewBlob {
-        self.create_at(format!(
-            "{folder}/{}/{}{KEY_ENDING}",
-            secret::random_text::<2>(),
-            secret::random_text::<30>()
-        ))
-    }
-
-    fn create_at(&self, key: String) -> NewBlob {
-        let writer = BufWriter::with_capacity(self.0.clone(), key.as_str().into(), PART_SIZE)
-            .with_max_concurrency(2);
+        let (shelf, name) = (secret::random_text::<2>(), secret::random_text::<30>());
+        let key = format!("{folder}/{shelf}/{name}{KEY_ENDING}");
+        let writer = BufWriter::with_capacity(self.store.clone(), key.as_str().into(), PART_SIZE)
+            .with_max_concurrency(PARTS_AT_ONCE);
         NewBlob { key, writer: Some(writer), owner: Some(self.clone()) }
     }
 
-    /// Puts back a blob from a backup, and returns its SHA-256.
+    /// Stores a blob from a backup, and returns its key.
     pub async fn put(
         &self,
-        key: String,
+        folder: &str,
         mut content: impl std::io::Read,
     ) -> anyhow::Result<String> {
-        let (mut blob, mut survey) = (self.create_at(key), Survey::default());
+        let mut blob = self.create(folder);
         let mut buffer = vec![0; 256 * 1024];
         while let length @ 1.. = content.read(&mut buffer)? {
-            survey.take(&buffer[..length]);
             blob.write(Bytes::copy_from_slice(&buffer[..length])).await?;
         }
         blob.finish().await?;
         blob.keep();
-        Ok(survey.sha256())
+        Ok(blob.key.clone())
+    }
+
+    pub(super) fn list(
+        &self,
+        folder: &str,
+    ) -> BoxStream<'static, object_store::Result<ObjectMeta>> {
+        self.store.list(Some(&folder.into()))
+    }
+
+    /// As far as the store lets it.
+    pub async fn delete_folder(&self, folder: &str) {
+        let mut blobs = self.list(folder);
+        while let Some(Ok(blob)) = blobs.next().await {
+            self.delete(blob.location.as_ref()).await;
+        }
     }
 
     /// `None` if the blob has been replaced or deleted since its row was read.
@@ -95,7 +114,7 @@ impl Blobs {
         if range.is_empty() {
             return Ok(Some(futures_util::stream::empty().boxed()));
         }
-        match self.0.get_opts(&key.into(), GetOptions::new().with_range(Some(range))).await {
+        match self.store.get_opts(&key.into(), GetOptions::new().with_range(Some(range))).await {
             Ok(found) => Ok(Some(found.into_stream().err_into().boxed())),
             Err(object_store::Error::NotFound { .. }) => Ok(None),
             Err(cause) => Err(cause.into()),
@@ -104,7 +123,7 @@ impl Blobs {
 
     /// A failure leaves an orphan, which the sweep removes.
     pub(super) async fn delete(&self, key: &str) {
-        match self.0.delete(&key.into()).await {
+        match self.store.delete(&key.into()).await {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
             Err(cause) => tracing::warn!("cannot delete a blob: {cause}"),
         }
@@ -154,31 +173,4 @@ impl Drop for NewBlob {
 
 pub fn new_blob_folder() -> String {
     secret::random_text::<12>()
-}
-
-/// Deletes blobs that no row names, which a crash can leave behind. It keeps to this database's own
-/// folder, so that starting once with the wrong database costs no file.
-pub async fn sweep_orphans(core: &Core) -> Result<()> {
-    let cutoff = core.now() - ORPHAN_AGE;
-    let mut batches = core.blobs.0.list(Some(&core.blob_folder.as_str().into())).chunks(500);
-    while let Some(batch) = batches.next().await {
-        let mut old = HashSet::new();
-        for blob in batch {
-            let blob = blob?;
-            if blob.location.as_ref().ends_with(KEY_ENDING)
-                && Timestamp(blob.last_modified.timestamp_millis()) < cutoff
-            {
-                old.insert(blob.location.to_string());
-            }
-        }
-        for row in
-            object::Entity::find().filter(object::Column::Blob.is_in(&old)).all(&*core.db).await?
-        {
-            old.remove(&row.blob);
-        }
-        for key in old {
-            core.blobs.delete(&key).await;
-        }
-    }
-    Ok(())
 }

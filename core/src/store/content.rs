@@ -8,9 +8,25 @@ use crate::text::quoted;
 use crate::{Error, Result};
 
 #[derive(Default)]
+pub struct Checksum(Sha256);
+
+impl Checksum {
+    pub fn take(&mut self, chunk: &[u8]) {
+        self.0.update(chunk);
+    }
+
+    pub fn hex(&self) -> String {
+        self.0.clone().finalize().iter().fold(String::new(), |mut hex, byte| {
+            let _ = write!(hex, "{byte:02x}");
+            hex
+        })
+    }
+}
+
+#[derive(Default)]
 pub struct Survey {
     pub size: u64,
-    digest: Sha256,
+    pub checksum: Checksum,
     has_invalid_utf8: bool,
     has_nul: bool,
     /// The start of a character that the next chunk must complete.
@@ -20,7 +36,7 @@ pub struct Survey {
 impl Survey {
     pub fn take(&mut self, chunk: &[u8]) {
         self.size += chunk.len() as u64;
-        self.digest.update(chunk);
+        self.checksum.take(chunk);
         if self.has_invalid_utf8 {
             return;
         }
@@ -37,13 +53,6 @@ impl Survey {
 
     pub fn is_text(&self) -> bool {
         !self.has_invalid_utf8 && !self.has_nul && self.unfinished.is_empty()
-    }
-
-    pub fn sha256(&self) -> String {
-        self.digest.clone().finalize().iter().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
     }
 }
 

@@ -3,10 +3,13 @@
 mod blobs;
 mod content;
 pub mod objects;
+mod orphans;
 pub mod read;
 pub mod shares;
 mod slug;
 pub mod upload;
 
-pub(crate) use blobs::{Blobs, new_blob_folder, sweep_orphans};
+pub(crate) use blobs::{Blobs, new_blob_folder};
+pub(crate) use content::Checksum;
+pub(crate) use orphans::{STAGING_PREFIX, sweep_orphans};
 pub use read::Download;

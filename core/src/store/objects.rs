@@ -2,14 +2,13 @@
 
 use schemars::JsonSchema;
 use sea_orm::sea_query::Expr;
-use sea_orm::{
-    ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect,
-};
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 use serde::{Deserialize, Serialize};
 
 use super::{shares, slug};
 use crate::access::{Reach, Role};
-use crate::db::Txn;
+use crate::db::{Connection, Fetch, Run, Txn};
+use crate::paging::Paging;
 use crate::projects::tools::{Deleted, deleted};
 use crate::tables::object::{self, Column};
 use crate::tables::project;
@@ -34,11 +33,7 @@ pub struct Object {
 }
 
 impl Object {
-    pub(super) fn new(
-        row: object::Model,
-        project: &Reach,
-        shared_until: Option<Timestamp>,
-    ) -> Self {
+    pub(super) fn unshared(row: object::Model, project: &Reach) -> Self {
         let object::Model { slug, title, content_type, size, sha256, updated_at, .. } = row;
         Self {
             project: project.slug.clone(),
@@ -48,7 +43,7 @@ impl Object {
             size: size.unsigned_abs(),
             sha256,
             updated_at,
-            shared_until,
+            shared_until: None,
         }
     }
 }
@@ -72,6 +67,15 @@ pub struct Objects {
 }
 
 pub async fn list(call: &Call, input: List) -> Result<Objects> {
+    page(call, input, Paging::ToolResult).await
+}
+
+/// One page of the dashboard's list.
+pub async fn browse(call: &Call, input: List) -> Result<Objects> {
+    page(call, input, Paging::DASHBOARD).await
+}
+
+async fn page(call: &Call, input: List, paging: Paging) -> Result<Objects> {
     let project = call.project(input.project.as_deref(), Role::Viewer)?;
     let range = slug::range(input.prefix.as_deref().unwrap_or_default());
     // One lower bound, because the database would use only one of two to find where to start.
@@ -82,11 +86,9 @@ pub async fn list(call: &Call, input: List) -> Result<Objects> {
     let rows = object::Entity::find()
         .filter(Column::ProjectId.eq(project.id).and(start).and(Column::Slug.lt(range.end)))
         .order_by_asc(Column::Slug)
-        .limit(paging::FETCH)
-        .all(&*call.core.db)
-        .await?;
+        .limit(paging.rows_to_load());
     let mut objects = describe(call, project, rows).await?;
-    let next_cursor = paging::cut(&mut objects, |object| object.slug.clone());
+    let next_cursor = paging.cut(&mut objects, |object| object.slug.clone());
     Ok(Objects { objects, next_cursor })
 }
 
@@ -103,7 +105,7 @@ pub async fn list_everywhere(call: &Call, cursor: Option<&str>) -> Result<Object
             list(call, List { project: Some(project.slug.clone()), prefix: None, cursor }).await?;
         objects.extend(page.objects);
         let key = |object: &Object| format!("{}/{}", object.project, object.slug);
-        let next_cursor = paging::cut(&mut objects, key).or_else(|| {
+        let next_cursor = Paging::ToolResult.cut(&mut objects, key).or_else(|| {
             page.next_cursor.and(objects.last()).map(|last| paging::cursor(&key(last)))
         });
         if next_cursor.is_some() {
@@ -123,9 +125,9 @@ pub struct Get {
 
 pub async fn get(call: &Call, input: Get) -> Result<Object> {
     let project = call.project(input.project.as_deref(), Role::Viewer)?;
-    let row = require(&*call.core.db, project, &input.slug).await?;
-    let shared_until = shares::latest_expiries(&call.core, [row.id]).await?.remove(&row.id);
-    Ok(Object::new(row, project, shared_until))
+    let slug = slug::parse(&input.slug)?;
+    let found = describe(call, project, named(project.id, &slug)).await?;
+    found.into_iter().next().ok_or_else(|| missing(project, &slug))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -150,52 +152,49 @@ pub async fn delete(call: &Call, input: Delete) -> Result<Deleted> {
     Ok(Deleted { deleted: row.slug })
 }
 
-async fn describe(call: &Call, project: &Reach, rows: Vec<object::Model>) -> Result<Vec<Object>> {
-    let shared =
-        shares::latest_expiries(&call.core, rows.iter().map(|row| row.id).collect::<Vec<_>>())
-            .await?;
-    Ok(rows
-        .into_iter()
-        .map(|row| (shared.get(&row.id).copied(), row))
-        .map(|(until, row)| Object::new(row, project, until))
-        .collect())
+async fn describe(
+    call: &Call,
+    project: &Reach,
+    rows: Select<object::Entity>,
+) -> Result<Vec<Object>> {
+    use Column::{ContentType, Sha256, Size, Slug, Title, UpdatedAt};
+    let rows = rows
+        .select_only()
+        .columns([Slug, Title, ContentType, Size, Sha256, UpdatedAt])
+        .expr(shares::latest_expiry(&call.core));
+    let describe = |(slug, title, content_type, size, sha256, updated_at, shared_until)| {
+        let (project, size) = (project.slug.clone(), i64::unsigned_abs(size));
+        Object { project, slug, title, content_type, size, sha256, updated_at, shared_until }
+    };
+    Ok(rows.tuples(&call.core.db).await?.into_iter().map(describe).collect())
 }
 
-pub(super) async fn find(
-    db: &impl ConnectionTrait,
-    project: ProjectId,
-    slug: &str,
-) -> Result<Option<object::Model>> {
-    Ok(object::Entity::find()
-        .filter(Column::ProjectId.eq(project))
-        .filter(Column::Slug.eq(slug))
-        .one(db)
-        .await?)
+pub(super) fn named(project: ProjectId, slug: &str) -> Select<object::Entity> {
+    object::Entity::find().filter(Column::ProjectId.eq(project)).filter(Column::Slug.eq(slug))
 }
 
 pub(super) async fn require(
-    db: &impl ConnectionTrait,
+    db: &impl Connection,
     project: &Reach,
     typed_slug: &str,
 ) -> Result<object::Model> {
     let slug = slug::parse(typed_slug)?;
-    find(db, project.id, &slug).await?.ok_or_else(|| {
-        Error::not_found(format!(
-            "There is no object {} in project {}.",
-            quoted(&slug),
-            quoted(&project.slug)
-        ))
-    })
+    named(project.id, &slug).row(db).await?.ok_or_else(|| missing(project, &slug))
+}
+
+fn missing(project: &Reach, slug: &str) -> Error {
+    let (slug, project) = (quoted(slug), quoted(&project.slug));
+    Error::not_found(format!("There is no object {slug} in project {project}."))
 }
 
 /// Makes changes to one project's objects take turns, which keeps its totals exact.
 pub(super) async fn lock_project(txn: &Txn, id: ProjectId) -> Result<project::Model> {
-    project::Entity::find_by_id(id).lock_exclusive().one(txn).await?.ok_or_else(deleted)
+    project::Entity::find_by_id(id).lock_exclusive().row(txn).await?.ok_or_else(deleted)
 }
 
 /// Deleting the row withdraws the object's public links too.
 pub(super) async fn remove_row(txn: &Txn, row: &object::Model) -> Result<()> {
-    object::Entity::delete_by_id(row.id).exec(txn).await?;
+    object::Entity::delete_by_id(row.id).run(txn).await?;
     add_to_totals(txn, row.project_id, -1, -row.size).await
 }
 
@@ -210,7 +209,7 @@ pub(super) async fn add_to_totals(
         .col_expr(ObjectCount, Expr::col(ObjectCount).add(objects))
         .col_expr(UsedBytes, Expr::col(UsedBytes).add(bytes))
         .filter(Id.eq(project))
-        .exec(txn)
+        .run(txn)
         .await?;
     Ok(())
 }

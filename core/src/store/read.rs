@@ -56,7 +56,7 @@ async fn open(call: &Call, which: &Get, range: Range<u64>) -> Result<Download> {
     let mut missing = None;
     // An overwrite may remove the blob between the two reads. Then a newer row is there to read.
     loop {
-        let row = objects::require(&*call.core.db, project, &which.slug).await?;
+        let row = objects::require(&call.core.db, project, &which.slug).await?;
         if missing.replace(row.id) == Some(row.id) {
             return Err(Error::fault(format!(
                 "blob {} is missing from the object store",

@@ -1,19 +1,17 @@
 //! Public links. One works for as long as whoever made it could make it again.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder, Select,
-    Set,
-};
+use sea_orm::sea_query::{Expr, ExprTrait, Func};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select, Set};
 use serde::{Deserialize, Serialize};
 
 use super::Download;
 use super::objects::{self, Get};
 use crate::access::{Caller, Role, Scope};
 use crate::activity::{EventKind, record_event};
+use crate::db::{Fetch, Run, Save};
 use crate::operations::STORE_SHARE;
 use crate::secret::{self, Kind};
 use crate::tables::object;
@@ -54,7 +52,9 @@ pub async fn share(call: &Call, input: Share) -> Result<Link> {
     let txn = core.db.begin().await?;
     objects::lock_project(&txn, project.id).await?;
     let object = objects::require(&txn, project, &input.slug).await?;
-    if unexpired(core).filter(Column::ObjectId.eq(object.id)).count(&txn).await? >= MAX_PER_OBJECT {
+    if unexpired(core).filter(Column::ObjectId.eq(object.id)).row_count(&txn).await?
+        >= MAX_PER_OBJECT
+    {
         return Err(Error::conflict(format!(
             "An object may have {MAX_PER_OBJECT} public links. Withdraw them first."
         )));
@@ -68,7 +68,7 @@ pub async fn share(call: &Call, input: Share) -> Result<Link> {
         expires_at: Set(expires_at),
         ..Default::default()
     };
-    row.insert(&txn).await?;
+    row.add(&txn).await?;
     record_event(
         core,
         &txn,
@@ -94,14 +94,11 @@ pub struct Withdrawn {
 
 pub async fn unshare(call: &Call, input: Get) -> Result<Withdrawn> {
     let project = call.project(input.project.as_deref(), Role::Owner)?;
-    let object = objects::require(&*call.core.db, project, &input.slug).await?;
+    let object = objects::require(&call.core.db, project, &input.slug).await?;
     let links = share::Entity::delete_many()
         .filter(Column::ObjectId.eq(object.id))
         .filter(Column::ExpiresAt.gt(call.core.now()));
-    Ok(Withdrawn {
-        slug: object.slug,
-        withdrawn: links.exec(call.core.db.writer()).await?.rows_affected,
-    })
+    Ok(Withdrawn { slug: object.slug, withdrawn: links.run(&call.core.db).await? })
 }
 
 /// The content behind a public link.
@@ -111,7 +108,7 @@ pub async fn open(core: &Core, token: &str) -> Result<Download> {
     let found = unexpired(core)
         .filter(Column::Hash.eq(secret::hash(token)))
         .find_also_related(object::Entity);
-    let Some((share, Some(object))) = found.one(&*core.db).await? else { return Err(gone()) };
+    let Some((share, Some(object))) = found.row(&core.db).await? else { return Err(gone()) };
 
     let maker = Caller::of(core, share.user_id, share.grant_id).await?;
     let could_share = maker.is_some_and(|maker| {
@@ -126,19 +123,11 @@ pub async fn open(core: &Core, token: &str) -> Result<Download> {
     Download::open(core, object, 0..u64::MAX).await?.ok_or_else(gone)
 }
 
-/// For each of these objects that is shared, when its last link expires.
-pub(super) async fn latest_expiries(
-    core: &Core,
-    objects: impl IntoIterator<Item = i64>,
-) -> Result<HashMap<i64, Timestamp>> {
-    let shares =
-        unexpired(core).filter(Column::ObjectId.is_in(objects)).order_by_asc(Column::ExpiresAt);
-    Ok(shares
-        .all(&*core.db)
-        .await?
-        .into_iter()
-        .map(|share| (share.object_id, share.expires_at))
-        .collect())
+/// In a query of objects, when the last link to each expires.
+pub(super) fn latest_expiry(core: &Core) -> Expr {
+    let of_object = Column::ObjectId.into_expr().equals((object::Entity, object::Column::Id));
+    let links = unexpired(core).filter(of_object);
+    links.select_only().expr(Func::max(Column::ExpiresAt.into_expr())).into_query().into()
 }
 
 fn unexpired(core: &Core) -> Select<share::Entity> {

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use bytesize::{ByteSize, GIB, MIB};
 use futures_util::{Stream, TryStreamExt};
 use schemars::JsonSchema;
-use sea_orm::{ActiveModelTrait, EntityTrait, Set};
+use sea_orm::{EntityTrait, Set};
 use serde::Deserialize;
 
 use super::blobs::UPLOAD_MEMORY;
@@ -14,6 +14,7 @@ use super::content::{Survey, media_type};
 use super::objects::{self, Object};
 use super::slug;
 use crate::access::{FREE_BYTES, Role, Scope};
+use crate::db::{Fetch, Save};
 use crate::operations::STORE_UPLOAD;
 use crate::projects::{quota, tools::deleted};
 use crate::tables::{object, project};
@@ -147,9 +148,8 @@ async fn store(
         quota::check_room(project, size.cast_signed() - old.map_or(0, |old| old.size))
     };
 
-    let project =
-        project::Entity::find_by_id(reach.id).one(&*core.db).await?.ok_or_else(deleted)?;
-    let old = objects::find(&*core.db, reach.id, &slug).await?;
+    let project = project::Entity::find_by_id(reach.id).row(&core.db).await?.ok_or_else(deleted)?;
+    let old = objects::named(reach.id, &slug).row(&core.db).await?;
     admit(&project, old.as_ref(), size.unwrap_or(0))?;
 
     let mut blob = core.blobs.create(&core.blob_folder);
@@ -172,7 +172,7 @@ async fn store(
 
     let txn = core.db.begin().await?;
     let project = objects::lock_project(&txn, reach.id).await?;
-    let old = objects::find(&txn, reach.id, &slug).await?;
+    let old = objects::named(reach.id, &slug).row(&txn).await?;
     admit(&project, old.as_ref(), survey.size)?;
     if let Some(old) = &old {
         objects::remove_row(&txn, old).await?;
@@ -184,12 +184,12 @@ async fn store(
         content_type: Set(content_type),
         is_text: Set(origin == Origin::Text || survey.is_text()),
         size: Set(survey.size.cast_signed()),
-        sha256: Set(survey.sha256()),
+        sha256: Set(survey.checksum.hex()),
         blob: Set(blob.key.clone()),
         updated_at: Set(core.now()),
         ..Default::default()
     };
-    let row = row.insert(&txn).await?;
+    let row = row.add(&txn).await?;
     objects::add_to_totals(&txn, reach.id, 1, row.size).await?;
     // A commit that is cancelled or reports failure may still have happened, and its blob must stay.
     blob.keep();
@@ -198,7 +198,7 @@ async fn store(
     if let Some(old) = old {
         core.blobs.delete(&old.blob).await;
     }
-    Ok(Object::new(row, reach, None))
+    Ok(Object::unshared(row, reach))
 }
 
 /// Accepts both alphabets, line breaks, missing padding and a `data:` URL.

@@ -22,3 +22,4 @@ pub mod session;
 pub mod share;
 pub mod sign_in_failure;
 pub mod user;
+pub mod user_call;

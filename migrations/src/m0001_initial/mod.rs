@@ -23,11 +23,11 @@ impl MigrationTrait for Migration {
             .col(blob("key_check"))
             .col(big_integer("access_epoch"))
             .col(text("blob_folder"))
-            .col(big_integer("activity_totalled"));
+            .col(big_integer("activity_digested"));
         accounts::define(&mut schema);
         projects::define(&mut schema, manager.get_database_backend());
         credentials::define(&mut schema);
-        records::define(&mut schema);
+        records::define(&mut schema, manager.get_database_backend());
 
         for table in schema.tables {
             manager.create_table(table).await?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use portcullis_core::access::{Access, Level, Projects, Scope, Tools};
@@ -220,14 +220,21 @@ pub struct Archive {
 impl Archive {
     pub async fn create(self) -> anyhow::Result<()> {
         let core = open_existing(self.storage.clone()).await?;
-        Box::pin(backup::create(&core, &self.storage.resolve()?, &self.file)).await?;
+        let storage = self.storage.resolve()?;
+        let damaged = unless_stopped(backup::create(&core, &storage, &self.file)).await?;
         eprintln!("Wrote {}. It holds the server's key, so keep it private.", self.file.display());
-        Ok(core.close().await?)
+        core.close().await?;
+        ensure!(
+            damaged.is_empty(),
+            "the backup has all else, but the bytes of these objects are missing or have changed in the data folder: {}",
+            damaged.join(", ")
+        );
+        Ok(())
     }
 
     pub async fn restore(self) -> anyhow::Result<()> {
         let storage = self.storage.resolve()?;
-        Box::pin(backup::restore(&storage, &self.file)).await?;
+        unless_stopped(backup::restore(&storage, &self.file)).await?;
         eprintln!(
             "Restored {}. Tokens and apps that were revoked since it was made work again.",
             self.file.display()
@@ -239,6 +246,15 @@ impl Archive {
             );
         }
         Ok(())
+    }
+}
+
+/// Drops the work at a signal, which removes its temporary files.
+async fn unless_stopped<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let stop = super::stop_signal()?;
+    tokio::select! {
+        outcome = Box::pin(work) => outcome,
+        () = stop => bail!("stopped by a signal before the end"),
     }
 }
 

@@ -30,9 +30,10 @@ impl Default for LogOptions {
 
 impl LogOptions {
     pub fn install(&self) {
-        // These libraries log whole messages, statements and sessions, with the secrets in them.
+        // A mistyped level counts as the name of a module, and must not silence the warnings.
+        // The libraries named here log whole messages, statements and sessions, with the secrets in them.
         let filter = EnvFilter::new(format!(
-            "{},rmcp=off,sea_orm=off,sqlx::query=off,tower_sessions=warn,tower_sessions_core=warn,webauthn_rs_core=off",
+            "warn,{},rmcp=off,sea_orm=off,sqlx::query=off,tower_sessions=warn,tower_sessions_core=warn,webauthn_rs_core=off",
             self.log
         ));
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);

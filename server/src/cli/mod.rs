@@ -122,3 +122,16 @@ fn ignoring_blank_variables(command: clap::Command) -> clap::Command {
     });
     command.mut_subcommands(ignoring_blank_variables)
 }
+
+/// Listens from the moment that it is called, so that an early signal also stops cleanly.
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

@@ -32,7 +32,7 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self) -> anyhow::Result<()> {
-        let stop = stop_signal()?;
+        let stop = super::stop_signal()?;
         let origins = Origins::new(&self.addresses.allowed_origins).map_err(anyhow::Error::msg)?;
         let listener = bind(&self.addresses.listen, "--listen or PORTCULLIS_LISTEN").await?;
         if let Some(listen) = &self.addresses.metrics_listen {
@@ -50,7 +50,7 @@ impl Serve {
             Core::open(Config { addresses, storage, settings, clock: Arc::new(SystemClock) })
                 .await?;
         let upstreams = Upstreams::start(&core, source).await?;
-        let router = http::router(&core, origins, upstreams.clone());
+        let site = http::Portcullis::new(&core, origins, upstreams.clone());
 
         println!("Portcullis {} is listening on {bound}.\n", env!("CARGO_PKG_VERSION"));
         println!("  MCP URL      {}", core.addresses.mcp_url());
@@ -71,7 +71,7 @@ impl Serve {
         }
 
         let sweeper = tokio::spawn(sweep(core.clone()));
-        http::serve(listener, router, stop).await;
+        http::serve(listener, site, stop).await;
         sweeper.abort();
         upstreams.stop().await;
         Ok(core.close().await?)
@@ -124,17 +124,4 @@ async fn sweep(core: Arc<Core>) {
             tracing::warn!("expired data stays until the next sweep");
         }
     }
-}
-
-/// Listens from the moment that it is called, so that an early signal also stops cleanly.
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
 }

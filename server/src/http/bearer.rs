@@ -61,7 +61,7 @@ impl Rejection {
 
 /// Only the `Authorization` header counts: never a cookie, and never the query.
 pub async fn authenticate(core: &Core, request: &Parts) -> Result<Arc<Caller>, Rejection> {
-    let host = request.extensions.get::<HostKind>().copied().unwrap_or(HostKind::Unknown);
+    let host = core.addresses.classify(hosts::host(&request.headers));
     let mut headers = request.headers.get_all(AUTHORIZATION).iter();
     let header = headers.next().and_then(|header| header.to_str().ok()).unwrap_or_default();
     if headers.next().is_some() {

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use axum::body::Body;
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::body::{Body, HttpBody};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
@@ -16,8 +16,6 @@ use super::bearer::Rejection;
 const MAX_JSON_BYTES: u64 = 80 << 20;
 /// How long a JSON body may take in all.
 const JSON_TIME_LIMIT: Duration = Duration::from_mins(5);
-/// How long a body may pause.
-pub const STALL_LIMIT: Duration = Duration::from_mins(1);
 
 pub struct JsonText {
     text: String,
@@ -42,7 +40,7 @@ pub async fn read_json(
             format!("A request may have {} MiB, and an object in it 25 MiB.", MAX_JSON_BYTES >> 20);
         Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, limit)
     };
-    let expected = announced_size(headers).unwrap_or(MAX_JSON_BYTES);
+    let expected = body.size_hint().exact().unwrap_or(MAX_JSON_BYTES);
     if expected > MAX_JSON_BYTES {
         return Err(too_large());
     }
@@ -75,11 +73,6 @@ pub async fn read_json(
     let text = String::from_utf8(bytes)
         .map_err(|_| Rejection::new(StatusCode::BAD_REQUEST, "The body must be JSON in UTF-8."))?;
     Ok(JsonText { text, _room: room })
-}
-
-/// From the header, because the wrapper that times a body out hides its size hint.
-pub fn announced_size(headers: &HeaderMap) -> Option<u64> {
-    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
 
 fn is_json(headers: &HeaderMap) -> bool {

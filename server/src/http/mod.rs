@@ -1,26 +1,29 @@
-//! The router, and what its API routes have in common.
+//! Which part of the server answers a request, and what the API's parts have in common.
 
 pub(crate) mod bearer;
 pub(crate) mod body;
+mod cors;
 pub(crate) mod hosts;
-mod linger;
+mod incoming;
 mod listen;
 mod observe;
 
+use std::convert::Infallible;
+use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::extract::State;
-use axum::http::header::{CONTENT_DISPOSITION, ETAG, RETRY_AFTER, WWW_AUTHENTICATE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::header::{CONTENT_TYPE, ORIGIN};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{any, get};
 use axum::{Router, middleware};
 use portcullis_app::web::{self, Islands};
 use portcullis_core::Core;
-use tower_http::cors::{AllowHeaders, AllowMethods, Any, CorsLayer};
+use tower::ServiceExt;
 
-pub use listen::serve;
+pub use listen::{Site, serve};
 
 pub use crate::mcp::Origins;
 use crate::upstream::Upstreams;
@@ -34,29 +37,53 @@ const ISLANDS: Option<Islands> = Some(Islands {
 #[cfg(not(feature = "islands"))]
 const ISLANDS: Option<Islands> = None;
 
-pub fn router(core: &Arc<Core>, origins: Origins, upstreams: Arc<Upstreams>) -> Router {
-    let api = mcp::routes(core, origins, upstreams)
-        .merge(oauth::routes())
-        .merge(rest::routes(core))
-        .layer(middleware::from_fn_with_state(core.clone(), hosts::guard_api))
-        .layer(cors());
-    let pages = web::router(core, ISLANDS)
-        .layer(middleware::from_fn_with_state(core.clone(), hosts::guard_pages));
-    api.merge(pages)
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .with_state(core.clone())
+pub struct Portcullis {
+    mcp: Arc<mcp::Endpoint>,
+    pub router: Router,
 }
 
-/// No API route reads a cookie, so any page may see the answers. `/mcp` checks `Origin` for itself.
-fn cors() -> CorsLayer {
-    CorsLayer::new()
-        .allow_origin(Any)
-        .allow_methods(AllowMethods::mirror_request())
-        .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER, ETAG, CONTENT_DISPOSITION])
-        .max_age(Duration::from_hours(2))
-        .vary([])
+impl Portcullis {
+    pub fn new(core: &Arc<Core>, origins: Origins, upstreams: Arc<Upstreams>) -> Self {
+        let mcp = Arc::new(mcp::Endpoint::new(core.clone(), origins, upstreams));
+        let endpoint = mcp.clone();
+        let to_mcp = any(async move |request| endpoint.respond(request).await);
+        let api = oauth::routes()
+            .merge(rest::routes())
+            .layer(middleware::from_fn_with_state(core.clone(), hosts::guard_api));
+        let api = mcp::PATHS.into_iter().fold(api, |api, path| api.route(path, to_mcp.clone()));
+        let pages = web::router(core, ISLANDS)
+            .layer(middleware::from_fn_with_state(core.clone(), hosts::guard_pages));
+        let router = api
+            .layer(cors::layer())
+            .merge(pages)
+            .route("/healthz", get("ok\n"))
+            .route("/readyz", get(ready));
+        Self { mcp, router: router.with_state(core.clone()) }
+    }
+}
+
+impl Site for Portcullis {
+    async fn respond(&self, request: Request, peer: SocketAddr) -> Response {
+        observe::observed(request, async |request: Request| {
+            // All that the router would add to these is CORS, which only a browser asks for.
+            if mcp::PATHS.contains(&request.uri().path())
+                && request.method() == Method::POST
+                && !request.headers().contains_key(ORIGIN)
+            {
+                self.mcp.respond(request).await
+            } else {
+                Box::pin(self.router.respond(request, peer)).await
+            }
+        })
+        .await
+    }
+}
+
+impl Site for Router {
+    async fn respond(&self, mut request: Request, peer: SocketAddr) -> Response {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        self.clone().oneshot(request).await.unwrap_or_else(|never: Infallible| match never {})
+    }
 }
 
 async fn ready(State(core): State<Arc<Core>>) -> (StatusCode, &'static str) {
@@ -67,10 +94,8 @@ async fn ready(State(core): State<Arc<Core>>) -> (StatusCode, &'static str) {
 }
 
 /// A response whose body is JSON already.
-pub(crate) fn json(status: StatusCode, body: String) -> Response {
-    let mut response = (status, axum::body::Body::from(body)).into_response();
-    response
-        .headers_mut()
-        .insert(axum::http::header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+pub(crate) fn json(status: StatusCode, body: impl Into<Body>) -> Response {
+    let mut response = (status, body.into()).into_response();
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }

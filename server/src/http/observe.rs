@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use axum::http::{HeaderName, HeaderValue, Request};
+use axum::extract::Request;
+use axum::http::{HeaderName, HeaderValue};
 use axum::response::Response;
 use tracing::Instrument;
 
@@ -15,17 +16,15 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// Starts anywhere, so that replicas and restarts do not repeat each other's ids.
 static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(rand::random::<u64>() >> 12));
 
-pub async fn observed<B, F>(
-    request: Request<B>,
-    respond: impl FnOnce(Request<B>) -> F,
-) -> Result<Response, std::convert::Infallible>
-where
-    F: Future<Output = Result<Response, std::convert::Infallible>>,
-{
+pub async fn observed(
+    request: Request,
+    respond: impl AsyncFnOnce(Request) -> Response,
+) -> Response {
     let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
     let (method, area, begun) =
         (request.method().clone(), area(request.uri().path()), Instant::now());
-    let mut response = respond(request).instrument(tracing::info_span!("request", id)).await?;
+    // At this level, the id shows however little is logged.
+    let mut response = respond(request).instrument(tracing::error_span!("request", id)).await;
     response.headers_mut().insert(REQUEST_ID, HeaderValue::from(id));
 
     let (status, seconds) = (response.status(), begun.elapsed().as_secs_f64());
@@ -38,7 +37,7 @@ where
         metrics::counter!("portcullis_requests_total", "area" => area, "status" => status.as_str().to_owned()).increment(1);
         metrics::histogram!("portcullis_request_seconds", "area" => area).record(seconds);
     }
-    Ok(response)
+    response
 }
 
 /// Stands for the path, which can hold a public link's secret or a private file's name.

@@ -1,9 +1,12 @@
 //! Results and errors, and how each era writes them.
 
+use std::collections::BTreeMap;
+
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::revision::Era;
 use crate::http;
@@ -24,7 +27,7 @@ pub const SERVER_INFO: &str =
 
 /// A result, as the members of a JSON object without its braces.
 pub struct Answer {
-    members: String,
+    members: Vec<u8>,
     /// More members, for `_meta`.
     meta: String,
     /// Whether the modern era wants caching hints on it.
@@ -32,17 +35,17 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn new(members: String) -> Self {
-        Self { members, meta: String::new(), is_cacheable: false }
+    pub fn new(members: impl Into<Vec<u8>>) -> Self {
+        Self { members: members.into(), meta: String::new(), is_cacheable: false }
     }
 
-    pub fn of(object: &Value) -> Self {
+    pub fn of(object: &impl Serialize) -> Self {
         Self::new(members_of(object))
     }
 
-    pub fn with_meta(self, mut meta: Map<String, Value>) -> Self {
-        meta.shift_remove(SERVER_INFO_KEY);
-        Self { meta: members_of(&meta.into()), ..self }
+    pub fn with_meta(self, mut meta: BTreeMap<String, &RawValue>) -> Self {
+        meta.remove(SERVER_INFO_KEY);
+        Self { meta: members_of(&meta), ..self }
     }
 
     pub fn cacheable(self) -> Self {
@@ -50,9 +53,11 @@ impl Answer {
     }
 }
 
-fn members_of(object: &Value) -> String {
-    let json = object.to_string();
-    json[1..json.len() - 1].into()
+fn members_of(object: &impl Serialize) -> String {
+    let mut json = serde_json::to_string(object).expect("a JSON object can be written");
+    json.pop();
+    json.remove(0);
+    json
 }
 
 pub struct Failure(Box<Details>);
@@ -107,24 +112,30 @@ impl From<Rejection> for Failure {
 pub struct Reply {
     status: StatusCode,
     headers: HeaderMap,
-    pub json: String,
+    pub json: Vec<u8>,
 }
 
 impl Reply {
     pub fn success(id: &RawValue, era: Era, answer: &Answer) -> Self {
         let Answer { members, meta, is_cacheable } = answer;
-        let comma_after = |members: &str| if members.is_empty() { "" } else { "," };
-        let mut parts = vec![r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":{"#, members];
+        let mut json = Vec::with_capacity(members.len() + meta.len() + 256);
+        let mut write = |parts: &[&str]| parts.iter().for_each(|part| json.extend(part.as_bytes()));
+        write(&[r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":{"#]);
+        let comma_before = |members: &[u8]| if members.is_empty() { "" } else { "," };
         if era.is_modern() {
-            parts.extend([comma_after(members), r#""resultType":"complete","_meta":{"#]);
-            parts.extend([meta, comma_after(meta), "\"", SERVER_INFO_KEY, "\":", SERVER_INFO, "}"]);
-            // What a credential may see can change at any moment.
-            parts.extend(is_cacheable.then_some(r#","ttlMs":0,"cacheScope":"private""#));
+            write(&[r#""resultType":"complete","_meta":{""#, SERVER_INFO_KEY, "\":", SERVER_INFO]);
+            write(&[comma_before(meta.as_bytes()), meta, "}"]);
+            if *is_cacheable {
+                // What a credential may see can change at any moment.
+                write(&[r#","ttlMs":0,"cacheScope":"private""#]);
+            }
+            write(&[comma_before(members)]);
         } else if !meta.is_empty() {
-            parts.extend([comma_after(members), r#""_meta":{"#, meta, "}"]);
+            write(&[r#""_meta":{"#, meta, "}", comma_before(members)]);
         }
-        parts.push("}}");
-        Self { status: StatusCode::OK, headers: HeaderMap::new(), json: parts.concat() }
+        json.extend(members);
+        json.extend(b"}}");
+        Self { status: StatusCode::OK, headers: HeaderMap::new(), json }
     }
 
     pub fn failure(id: Option<&RawValue>, failure: Failure) -> Self {
@@ -139,7 +150,8 @@ impl Reply {
             json: format!(
                 r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#,
                 id.map_or("null", RawValue::get)
-            ),
+            )
+            .into(),
         }
     }
 }

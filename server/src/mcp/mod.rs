@@ -11,13 +11,11 @@ mod tools;
 
 use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::header::ALLOW;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::any;
 use portcullis_core::Core;
 
 pub use origins::Origins;
@@ -26,31 +24,32 @@ pub use revision::LATEST_LEGACY;
 use self::answer::{Failure, Reply};
 use self::envelope::{Body, Message};
 use crate::http::bearer::{self, Rejection};
-use crate::http::{self, body};
+use crate::http::{self, body, hosts};
 use crate::upstream::Upstreams;
 
-struct Endpoint {
+/// Both spellings are served directly, because clients drop their token on a redirect.
+pub const PATHS: [&str; 2] = ["/mcp", "/mcp/"];
+
+pub struct Endpoint {
     core: Arc<Core>,
     origins: Origins,
     upstreams: Arc<Upstreams>,
 }
 
-/// Both spellings are served directly, because clients drop their token on a redirect.
-pub fn routes(core: &Arc<Core>, origins: Origins, upstreams: Arc<Upstreams>) -> Router<Arc<Core>> {
-    let endpoint =
-        any(handle).with_state(Arc::new(Endpoint { core: core.clone(), origins, upstreams }));
-    Router::new().route("/mcp", endpoint.clone()).route("/mcp/", endpoint)
-}
-
-async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
-    endpoint
-        .respond(request)
-        .await
-        .unwrap_or_else(|failure| Reply::failure(None, failure).into_response())
-}
-
 impl Endpoint {
-    async fn respond(&self, request: Request) -> Result<Response, Failure> {
+    pub fn new(core: Arc<Core>, origins: Origins, upstreams: Arc<Upstreams>) -> Self {
+        Self { core, origins, upstreams }
+    }
+
+    pub async fn respond(&self, request: Request) -> Response {
+        if let Some(refusal) = hosts::refusal(&self.core, request.headers()) {
+            return refusal;
+        }
+        let outcome = self.try_respond(request).await;
+        outcome.unwrap_or_else(|failure| Reply::failure(None, failure).into_response())
+    }
+
+    async fn try_respond(&self, request: Request) -> Result<Response, Failure> {
         let (request, body) = request.into_parts();
         self.origins.check(&self.core, &request.headers)?;
         let caller = bearer::authenticate(&self.core, &request).await?;
@@ -83,7 +82,7 @@ impl Endpoint {
             replies.extend(self.answer(http, message, true).await.map(|reply| reply.json));
         }
         Ok((!replies.is_empty())
-            .then(|| http::json(StatusCode::OK, format!("[{}]", replies.join(",")))))
+            .then(|| http::json(StatusCode::OK, [b"[", &*replies.join(&b','), b"]"].concat())))
     }
 
     /// `None` for a message that needs no answer.

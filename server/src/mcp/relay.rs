@@ -6,7 +6,7 @@ use std::sync::Arc;
 use portcullis_core::Error;
 use portcullis_core::access::Scope;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::answer::{Answer, Failure, INTERNAL_ERROR, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND};
 use super::envelope::Params;
@@ -41,9 +41,9 @@ pub async fn call_tool(
     let tool = offer.tools.get(name)?;
     let call = context.call();
     let work = async {
-        let params = json!({ "name": tool.own_name, "arguments": arguments(params)? });
+        let params = named(&tool.own_name, params)?;
         let result = upstream
-            .request(context.caller.user_id, "tools/call", params)
+            .request(context.caller.user_id, "tools/call", &params)
             .await
             .map_err(|error| failed(upstream, &error))?;
         let relayed = Relayed::parse(upstream, &result, "content")?;
@@ -85,8 +85,9 @@ pub async fn get_prompt(context: &Context<'_>, params: &Params<'_>) -> Result<An
     let (upstream, prompt) = found.ok_or_else(|| {
         Failure::invalid_params(format!("There is no prompt \"{name:.100}\" within reach."))
     })?;
-    let params = json!({ "name": prompt.own_name, "arguments": arguments(params).map_err(|error| Failure::invalid_params(error.to_string()))? });
-    fetch(context, upstream, "prompts/get", params, "messages").await
+    let params = named(&prompt.own_name, params)
+        .map_err(|error| Failure::invalid_params(error.to_string()))?;
+    fetch(context, upstream, "prompts/get", &params, None).await
 }
 
 /// `None` if no server within reach could have the resource. URIs pass through unchanged, since results link to them.
@@ -98,26 +99,30 @@ pub async fn read_resource(context: &Context<'_>, uri: &str) -> Option<Result<An
     if offer.claim_on(uri) == 0 && servers.len() > 1 {
         return None;
     }
-    Some(fetch(context, upstream, "resources/read", json!({ "uri": uri }), "contents").await)
+    Some(
+        fetch(context, upstream, "resources/read", &json!({ "uri": uri }).to_string(), Some(uri))
+            .await,
+    )
 }
 
+/// Reads the resource at `uri`, or without one gets a prompt.
 async fn fetch(
     context: &Context<'_>,
     upstream: &Arc<Upstream>,
     method: &str,
-    params: Value,
-    expected: &str,
+    params: &str,
+    uri: Option<&str>,
 ) -> Result<Answer, Failure> {
     let call = context.call();
-    let uri = params.get("uri").cloned();
+    let expected = if uri.is_some() { "contents" } else { "messages" };
     let work = async {
         match upstream.request(context.caller.user_id, method, params).await {
             Ok(result) => Ok(Ok(Relayed::parse(upstream, &result, expected)?.into_answer(context))),
             Err(RequestError::Refused(error)) => {
                 call.note_failure();
-                Ok(Err(match (error.code.0, &uri) {
+                Ok(Err(match (error.code.0, uri) {
                     (INVALID_PARAMS | LEGACY_RESOURCE_NOT_FOUND, Some(uri)) => {
-                        context.resource_not_found(uri.as_str().unwrap_or_default(), &error.message)
+                        context.resource_not_found(uri, &error.message)
                     }
                     (INVALID_PARAMS, None) => Failure::invalid_params(error.message),
                     _ => Failure::new(INTERNAL_ERROR, error.message),
@@ -145,7 +150,8 @@ fn failed(upstream: &Upstream, error: &RequestError) -> Error {
     Error::Upstream(format!("The server \"{}\" {error}", upstream.name()))
 }
 
-fn arguments(params: &Params) -> portcullis_core::Result<Value> {
+/// The params for the server, with the name that it knows and the arguments as they were written.
+fn named(name: &str, params: &Params) -> portcullis_core::Result<String> {
     let json = params.arguments.map_or("{}", RawValue::get);
     if json.len() > MAX_ARGUMENT_BYTES {
         return Err(Error::TooLarge(format!(
@@ -153,17 +159,15 @@ fn arguments(params: &Params) -> portcullis_core::Result<Value> {
             MAX_ARGUMENT_BYTES >> 20
         )));
     }
-    let parsed = serde_json::from_str(json).and_then(|value| match value {
-        // Some models send the object as a string.
-        Value::String(text) => {
-            serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
-        }
-        other => Ok(other),
-    });
-    parsed
-        .ok()
-        .filter(Value::is_object)
-        .ok_or_else(|| Error::invalid("The arguments must be a JSON object."))
+    // Some models send the object as a string.
+    let unquoted =
+        json.starts_with('"').then(|| serde_json::from_str::<String>(json).ok()).flatten();
+    let json =
+        unquoted.as_deref().map_or(json, |text| if text.trim().is_empty() { "{}" } else { text });
+    // Parsed in full, so that no server meets what is too deep or not Unicode.
+    serde_json::from_str::<Map<String, Value>>(json)
+        .map_err(|_| Error::invalid("The arguments must be a JSON object."))?;
+    Ok(format!(r#"{{"name":{},"arguments":{json}}}"#, Value::from(name)))
 }
 
 /// The members of an upstream's result, whose values are not parsed again.
@@ -200,11 +204,6 @@ impl<'a> Relayed<'a> {
             "structuredContent" => context.era.is_modern() || value.get().starts_with('{'),
             _ => true,
         });
-        let members: Vec<_> = self
-            .0
-            .iter()
-            .map(|(key, value)| format!("{}:{value}", Value::from(key.as_str())))
-            .collect();
-        Answer::new(members.join(",")).with_meta(meta)
+        Answer::of(&self.0).with_meta(meta)
     }
 }

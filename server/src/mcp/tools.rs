@@ -60,7 +60,7 @@ pub async fn call(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, 
     };
     outcome.or_else(|error| match context.at_http_level(&error) {
         Some(failure) => Err(failure),
-        None => Ok(Answer::new(format!(r#"{},"isError":true"#, text_content(&error.to_string())))),
+        None => Ok(with_text(&error.to_string(), [r#""isError":"#, "true"])),
     })
 }
 
@@ -72,11 +72,18 @@ async fn call_built_in(
 ) -> portcullis_core::Result<Answer> {
     let arguments = Arguments::json(params.arguments.map(RawValue::get));
     let json = operation.call(&context.call(), arguments).await?;
-    Ok(Answer::new(format!(r#"{},"structuredContent":{json}"#, text_content(&json))))
+    Ok(with_text(&json, [r#""structuredContent":"#, &json]))
 }
 
-fn text_content(text: &str) -> String {
-    format!(r#""content":[{{"type":"text","text":{}}}]"#, Value::from(text))
+/// A result with one text block and one more member.
+fn with_text(text: &str, [name, value]: [&str; 2]) -> Answer {
+    let mut members = Vec::with_capacity(text.len() * 5 / 4 + value.len() + 256);
+    members.extend(br#""content":[{"type":"text","text":"#);
+    serde_json::to_writer(&mut members, text).expect("writing to memory succeeds");
+    for part in ["}],", name, value] {
+        members.extend(part.as_bytes());
+    }
+    Answer::new(members)
 }
 
 impl Context<'_> {

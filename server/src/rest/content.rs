@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use axum::Json;
+use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -17,7 +18,7 @@ use portcullis_core::store::upload::{self, Destination};
 
 use super::{Problem, Template, admit};
 use crate::http::bearer::Rejection;
-use crate::http::body::{announced_size, chunks};
+use crate::http::body::chunks;
 
 pub const PATH: Template = Template("/projects/{project}/content/{*slug}");
 pub static DOWNLOAD_ARGUMENTS: LazyLock<Schema> = LazyLock::new(input_schema::<Get>);
@@ -45,7 +46,7 @@ pub async fn upload(
 ) -> Result<(StatusCode, Json<Object>), Problem> {
     let (mut request, body) = request.into_parts();
     let (call, texts) = admit(core, &mut request, PATH).await?;
-    let size = announced_size(&request.headers);
+    let size = body.size_hint().exact();
     // The second type is what curl sends when it is told none.
     let stated = request
         .headers

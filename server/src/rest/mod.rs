@@ -7,12 +7,12 @@ mod template;
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{FromRequestParts, RawPathParams, Request, State};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::routing::{MethodFilter, any, get, on};
+use axum::{Json, Router};
 use portcullis_core::operations::{Arguments, OPERATIONS, Operation};
 use portcullis_core::{Call, Core};
 
@@ -23,8 +23,7 @@ use crate::http::{self, body};
 
 pub const ROOT: &str = "/api/v1";
 
-pub fn routes(core: &Core) -> Router<Arc<Core>> {
-    let document = bytes::Bytes::from(openapi::document(core).to_string());
+pub fn routes() -> Router<Arc<Core>> {
     let mut router = Router::new();
     for operation in OPERATIONS.iter() {
         let method = operation
@@ -43,7 +42,7 @@ pub fn routes(core: &Core) -> Router<Arc<Core>> {
         .route(&content::PATH.for_router(), get(content::download).put(content::upload))
         .route(
             &format!("{ROOT}/openapi.json"),
-            get(([(axum::http::header::CONTENT_TYPE, "application/json")], document)),
+            get(async |State(core): State<Arc<Core>>| Json(openapi::document(&core))),
         )
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "This path does not take this method.")

@@ -37,7 +37,7 @@ pub struct Item {
 
 impl Offer {
     pub(super) async fn fetch(connection: &Connection, spec: &Spec) -> Result<Self, RequestError> {
-        let capabilities = connection.capabilities();
+        let capabilities = &connection.capabilities;
         let mut offer = Self { has_resources: capabilities.resources.is_some(), ..Self::default() };
         let mut lister = Lister { connection, spec, omissions: Vec::new() };
         for tool in lister.all("tools/list", "tools").await? {
@@ -100,7 +100,11 @@ impl Lister<'_> {
     async fn all(&mut self, method: &str, key: &str) -> Result<Vec<Value>, RequestError> {
         let (mut items, mut params) = (Vec::new(), json!({}));
         for _ in 0..MAX_PAGES {
-            let result = match self.connection.request(method, params, self.spec.time_limit).await {
+            let result = match self
+                .connection
+                .request(method, &params.to_string(), self.spec.time_limit)
+                .await
+            {
                 Err(RequestError::Refused(error))
                     if error.code == rmcp::model::ErrorCode::METHOD_NOT_FOUND =>
                 {

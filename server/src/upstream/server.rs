@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use portcullis_core::UserId;
 use portcullis_core::servers::{Health, Runs, Status, Tool};
-use serde_json::Value;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -71,7 +70,7 @@ impl Upstream {
         self: &Arc<Self>,
         user: UserId,
         method: &str,
-        params: Value,
+        params: &str,
     ) -> Result<String, RequestError> {
         let user = self.spec.is_per_user().then_some(user);
         let slot = user.map_or_else(

@@ -109,7 +109,7 @@ async fn a_burst_of_calls_is_recorded_in_full_and_kept_for_thirty_days() {
 
 #[tokio::test]
 async fn the_chart_counts_each_call_once_in_its_hour_for_those_who_may_see_it() {
-    use portcullis_core::activity::{chart, history::Filter};
+    use portcullis_core::activity::{Filter, chart};
 
     let (server, ada) = Server::start().await;
     let member = server.add_user("member").await;

@@ -5,7 +5,7 @@ use portcullis_core::oauth::Destination;
 use portcullis_core::oauth::consent::{Question, Recipient};
 
 use crate::components::{
-    AccessChoices, AccessFields, FormError, Glyph, Hidden, Icon, Notice, Tone,
+    AccessChoices, AccessFields, FormError, Glyph, Hidden, Html, Icon, Notice, Rendered, Tone,
 };
 use crate::web::{Page, Visitor, shown_inline};
 
@@ -36,9 +36,9 @@ pub fn screen(
     let page = Page::standalone("Connect an app", move || {
         let identity = match publisher {
             Some(host) => {
-                view! { "The app is described by " <strong>{host}</strong> " as " }.into_any()
+                view! { "The app is described by " <strong>{host}</strong> " as " }.rendered()
             }
-            None => "The app calls itself ".into_any(),
+            None => "The app calls itself ".rendered(),
         };
         view! {
             <h1>"Connect this app?"</h1>
@@ -67,7 +67,7 @@ pub fn screen(
 }
 
 /// Comes before the name, which the client chose for itself and which proves nothing.
-fn destination(recipient: &Recipient) -> AnyView {
+fn destination(recipient: &Recipient) -> Html {
     let (glyph, lead, explanation) = match recipient {
         Recipient::Redirect { destination: Destination::Website(_), .. } => {
             (Glyph::Globe, "Access will be sent to the website", None)
@@ -100,10 +100,10 @@ fn destination(recipient: &Recipient) -> AnyView {
             </div>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
-fn unfamiliar_host(host: String) -> AnyView {
+fn unfamiliar_host(host: String) -> Html {
     view! {
         <Notice tone=Tone::Warning>
             <p>"This website is not a well-known MCP client. Anyone can register an app under any name."</p>
@@ -113,5 +113,5 @@ fn unfamiliar_host(host: String) -> AnyView {
             </label>
         </Notice>
     }
-    .into_any()
+    .rendered()
 }

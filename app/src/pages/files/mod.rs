@@ -92,7 +92,7 @@ async fn page(
     let place = Place { project: Some(project.slug.clone()), ..place };
     let Place { prefix, cursor, .. } = place.clone();
     let listing =
-        objects::list(&visitor.call(), List { project: place.project.clone(), prefix, cursor })
+        objects::browse(&visitor.call(), List { project: place.project.clone(), prefix, cursor })
             .await?;
     let (link, failure) = outcome.map_or_else(|error| (None, Some(error)), |link| (link, None));
     let files = view::Files {

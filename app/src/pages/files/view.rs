@@ -5,8 +5,8 @@ use portcullis_core::store::shares::Link;
 
 use super::Place;
 use crate::components::{
-    Confirm, Empty, Field, FormError, Glyph, Header, Hidden, MorePages, Section, Select, ShownOnce,
-    Table, Time, pairs, size,
+    Confirm, Empty, Field, FormError, Glyph, Header, Hidden, Html, MorePages, Rendered, Section,
+    Select, ShownOnce, Table, Time, pairs, size,
 };
 use crate::web::{once, with_query};
 
@@ -20,7 +20,7 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub fn view(self) -> AnyView {
+    pub fn view(self) -> Html {
         let Self { projects, project, place, listing, link, error } = self;
         let at = |cursor| Place { cursor, ..place.clone() }.address("/files");
         let (first, next) = (
@@ -34,11 +34,11 @@ impl Files {
                 .into_iter()
                 .map(|object| row(&place, project.role, object))
                 .collect_view();
-            view! { <Table headings=vec!["File", "Size", "Updated", ""]>{rows}</Table> }.into_any()
+            view! { <Table headings=vec!["File", "Size", "Updated", ""]>{rows}</Table> }.rendered()
         } else if prefix.is_empty() {
-            view! { <Empty glyph=Glyph::File title="No files yet">"What you upload, or an app saves with the store tools, appears here."</Empty> }.into_any()
+            view! { <Empty glyph=Glyph::File title="No files yet">"What you upload, or an app saves with the store tools, appears here."</Empty> }.rendered()
         } else {
-            view! { <Empty glyph=Glyph::File title="No matching files">"No file's name starts with that. Letter case counts."</Empty> }.into_any()
+            view! { <Empty glyph=Glyph::File title="No matching files">"No file's name starts with that. Letter case counts."</Empty> }.rendered()
         };
         let options =
             projects.into_iter().map(|project| (project.slug.clone(), project.slug)).collect();
@@ -61,11 +61,11 @@ impl Files {
             </div>
             {(project.role >= Role::Editor).then(|| upload_form(place.address("/files/upload"), project.slug))}
         }
-        .into_any()
+        .rendered()
     }
 }
 
-fn row(place: &Place, role: Role, object: Object) -> AnyView {
+fn row(place: &Place, role: Role, object: Object) -> Html {
     let Object {
         project, slug, title, content_type, size: bytes, updated_at, shared_until, ..
     } = object;
@@ -102,10 +102,10 @@ fn row(place: &Place, role: Role, object: Object) -> AnyView {
             <td class="actions">{share} {unshare} {delete}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
-fn upload_form(action: String, project: String) -> AnyView {
+fn upload_form(action: String, project: String) -> Html {
     view! {
         <Section id="upload" title="Upload" lead="Up to 1 GiB each.">
             <form method="post" action=action enctype="multipart/form-data" class="card stack p-4">
@@ -119,5 +119,5 @@ fn upload_form(action: String, project: String) -> AnyView {
             </form>
         </Section>
     }
-    .into_any()
+    .rendered()
 }

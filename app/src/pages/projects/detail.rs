@@ -7,7 +7,7 @@ use portcullis_core::projects::tools::{self, Delete, Get, Named, Project};
 use portcullis_core::{Error, Result};
 
 use crate::components::{
-    Confirm, Field, FormError, Header, Hidden, Section, Select, Table, count, size,
+    Confirm, Field, FormError, Header, Hidden, Html, Rendered, Section, Select, Table, count, size,
 };
 use crate::web::{Fields, Page, Reply, Visitor, shown_inline};
 
@@ -100,7 +100,7 @@ fn role_options() -> Vec<(String, String)> {
     Role::ALL.iter().map(|role| (role.to_string(), role.to_string())).collect()
 }
 
-fn member_row(project: &Project, is_self: bool, Member { email, name, role }: Member) -> AnyView {
+fn member_row(project: &Project, is_self: bool, Member { email, name, role }: Member) -> Html {
     let action = format!("/projects/{}/members", project.slug);
     let is_fixed = is_self && project.is_home;
     let standing = if project.role == Role::Owner && !is_fixed {
@@ -111,9 +111,9 @@ fn member_row(project: &Project, is_self: bool, Member { email, name, role }: Me
                 <button class="button">"Save"</button>
             </form>
         }
-        .into_any()
+        .rendered()
     } else {
-        role.to_string().into_any()
+        role.to_string().rendered()
     };
     let removal = ((project.role == Role::Owner || is_self) && !is_fixed).then(|| {
         let (label, subject, whose) = if is_self { ("Leave", project.slug.clone(), "Your") } else { ("Remove", email.clone(), "Their") };
@@ -132,10 +132,10 @@ fn member_row(project: &Project, is_self: bool, Member { email, name, role }: Me
             <td class="actions">{removal}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
-fn new_member_form(slug: &str, fields: &Fields) -> AnyView {
+fn new_member_form(slug: &str, fields: &Fields) -> Html {
     view! {
         <form method="post" action=format!("/projects/{slug}/members") class="card row-form p-4">
             <Field label="Email" name="email" kind="email" value=fields.get("email") placeholder="Of someone with an account here" />
@@ -143,10 +143,10 @@ fn new_member_form(slug: &str, fields: &Fields) -> AnyView {
             <button class="button">"Add member"</button>
         </form>
     }
-    .into_any()
+    .rendered()
 }
 
-fn settings(project: &Project, fields: &Fields) -> AnyView {
+fn settings(project: &Project, fields: &Fields) -> Html {
     let (slug, is_default) = (project.slug.clone(), project.is_home);
     let name = fields.filled("name").unwrap_or_else(|| project.name.clone());
     view! {
@@ -164,5 +164,5 @@ fn settings(project: &Project, fields: &Fields) -> AnyView {
             })}
         </Section>
     }
-    .into_any()
+    .rendered()
 }

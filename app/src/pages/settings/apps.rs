@@ -6,7 +6,7 @@ use portcullis_core::grants::Grant;
 
 use super::edit::GrantLinks;
 use crate::components::{
-    AccessSummary, Confirm, Empty, Glyph, MorePages, Section, Table, Time, count,
+    AccessSummary, Confirm, Empty, Glyph, Html, MorePages, Rendered, Section, Table, Time, count,
 };
 
 const CONSEQUENCE: &str = "It is cut off at once, as are the app keys and public links that it made. It can ask to connect again.";
@@ -16,7 +16,7 @@ pub fn ConnectedApps(
     connections: Vec<Grant>,
     pages: (Option<String>, Option<String>),
     user: Arc<Caller>,
-) -> AnyView {
+) -> Html {
     let mut groups: Vec<Vec<Grant>> = Vec::new();
     for connection in connections {
         match groups.iter_mut().find(|group| group[0].client_id == connection.client_id) {
@@ -25,17 +25,17 @@ pub fn ConnectedApps(
         }
     }
     let list = if groups.is_empty() {
-        view! { <Empty glyph=Glyph::Window title="No apps are connected">"An app appears here once you have approved it."</Empty> }.into_any()
+        view! { <Empty glyph=Glyph::Window title="No apps are connected">"An app appears here once you have approved it."</Empty> }.rendered()
     } else {
         let rows = groups.into_iter().map(|group| rows(group, &user)).collect_view();
         view! { <Table headings=vec!["App", "Access", "Last used", "Connected", ""]>{rows}</Table> }
-            .into_any()
+            .rendered()
     };
-    view! { <Section id="apps" title="Connected apps" lead="Each approval is a connection of its own.">{list} <MorePages first=pages.0 next=pages.1 /></Section> }.into_any()
+    view! { <Section id="apps" title="Connected apps" lead="Each approval is a connection of its own.">{list} <MorePages first=pages.0 next=pages.1 /></Section> }.rendered()
 }
 
 /// One client's connections, under a heading if several of them work.
-fn rows(group: Vec<Grant>, user: &Arc<Caller>) -> AnyView {
+fn rows(group: Vec<Grant>, user: &Arc<Caller>) -> Html {
     let live = group.iter().filter(|connection| connection.is_live).count();
     let heading = group[0].client_id.filter(|_| live > 1).map(|client| {
         let name = group[0].name.clone();
@@ -49,10 +49,10 @@ fn rows(group: Vec<Grant>, user: &Arc<Caller>) -> AnyView {
         }
     });
     let is_grouped = heading.is_some();
-    view! { {heading} {group.into_iter().map(|connection| row(connection, user.clone(), is_grouped)).collect_view()} }.into_any()
+    view! { {heading} {group.into_iter().map(|connection| row(connection, user.clone(), is_grouped)).collect_view()} }.rendered()
 }
 
-fn row(connection: Grant, user: Arc<Caller>, is_grouped: bool) -> AnyView {
+fn row(connection: Grant, user: Arc<Caller>, is_grouped: bool) -> Html {
     let Grant { id, name, hint, access, created_at, last_used_at, ending, is_live, .. } =
         connection;
     let why_ended = (!is_live).then(|| {
@@ -75,5 +75,5 @@ fn row(connection: Grant, user: Arc<Caller>, is_grouped: bool) -> AnyView {
             </td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

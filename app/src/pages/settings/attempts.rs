@@ -1,20 +1,20 @@
 use leptos::prelude::*;
 use portcullis_core::oauth::attempts::{Note, Step};
 
-use crate::components::{Section, Table, Time};
+use crate::components::{Html, Rendered, Section, Table, Time};
 
 #[component]
-pub fn Attempts(attempts: Vec<Note>) -> AnyView {
+pub fn Attempts(attempts: Vec<Note>) -> Html {
     let list = if attempts.is_empty() {
         let advice = "None in the last 7 days. If a client failed to connect, its requests did not arrive: run ";
-        view! { <p class="muted">{advice} <code>"portcullis doctor"</code> " with the URL that you gave it."</p> }.into_any()
+        view! { <p class="muted">{advice} <code>"portcullis doctor"</code> " with the URL that you gave it."</p> }.rendered()
     } else {
-        view! { <Table headings=vec!["Client", "Step reached", "When"]>{attempts.into_iter().map(row).collect_view()}</Table> }.into_any()
+        view! { <Table headings=vec!["Client", "Step reached", "When"]>{attempts.into_iter().map(row).collect_view()}</Table> }.rendered()
     };
-    view! { <Section id="attempts" title="Connection attempts" lead="How far each client got, and what stopped it.">{list}</Section> }.into_any()
+    view! { <Section id="attempts" title="Connection attempts" lead="How far each client got, and what stopped it.">{list}</Section> }.rendered()
 }
 
-fn row(Note { attempt, at, step, problem }: Note) -> AnyView {
+fn row(Note { attempt, at, step, problem }: Note) -> Html {
     let dots = Step::ALL.map(|each| view! { <i class:reached=Some(each) <= step></i> });
     view! {
         <tr>
@@ -30,5 +30,5 @@ fn row(Note { attempt, at, step, problem }: Note) -> AnyView {
             <td data-label="When"><Time at /></td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

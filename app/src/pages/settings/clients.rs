@@ -6,8 +6,8 @@ use portcullis_core::access::Role;
 use portcullis_core::oauth::own_clients::{self, Client, Create, Created, Delete, List};
 
 use crate::components::{
-    Code, Confirm, Empty, Field, FormError, Glyph, Header, Hidden, MorePages, Notice, Section,
-    Select, ShownOnce, Table, Tone, pairs,
+    Code, Confirm, Empty, Field, FormError, Glyph, Header, Hidden, Html, MorePages, Notice,
+    Rendered, Section, Select, ShownOnce, Table, Tone, pairs,
 };
 use crate::web::{Fields, Page, Reply, Visitor, once, shown_inline, with_query};
 
@@ -51,9 +51,9 @@ async fn page(visitor: &Visitor, fields: Fields, outcome: Result<Option<Created>
 
     let page = Page::dashboard(&visitor.user, "OAuth clients", move || {
         let list = if listing.clients.is_empty() {
-            view! { <Empty glyph=Glyph::Window title="No OAuth clients">"Most MCP clients register themselves and need nothing here."</Empty> }.into_any()
+            view! { <Empty glyph=Glyph::Window title="No OAuth clients">"Most MCP clients register themselves and need nothing here."</Empty> }.rendered()
         } else {
-            view! { <Table headings=vec!["Client", "Returns to", "Home project", ""]>{listing.clients.into_iter().map(row).collect_view()}</Table> }.into_any()
+            view! { <Table headings=vec!["Client", "Returns to", "Home project", ""]>{listing.clients.into_iter().map(row).collect_view()}</Table> }.rendered()
         };
         view! {
             <Header title="OAuth clients" lead="For your own apps, and for clients that ask for a client ID and secret." />
@@ -66,11 +66,11 @@ async fn page(visitor: &Visitor, fields: Fields, outcome: Result<Option<Created>
     Ok(page.failing(failure.as_ref()))
 }
 
-fn announcement(Created { client, client_secret }: Created) -> AnyView {
+fn announcement(Created { client, client_secret }: Created) -> Html {
     let id = view! { <p>"Its client ID:"</p> <Code text=client.client_id /> };
     match client_secret {
-        Some(secret) => view! { <ShownOnce what="client secret" secret=secret.expose()>{id}</ShownOnce> }.into_any(),
-        None => view! { <Notice tone=Tone::Good><div class="stack gap-2"><strong>"The client is ready."</strong> {id}</div></Notice> }.into_any(),
+        Some(secret) => view! { <ShownOnce what="client secret" secret=secret.expose()>{id}</ShownOnce> }.rendered(),
+        None => view! { <Notice tone=Tone::Good><div class="stack gap-2"><strong>"The client is ready."</strong> {id}</div></Notice> }.rendered(),
     }
 }
 
@@ -95,7 +95,7 @@ fn row(
     }
 }
 
-fn form(fields: &Fields, homes: Vec<(String, String)>) -> AnyView {
+fn form(fields: &Fields, homes: Vec<(String, String)>) -> Html {
     let types = pairs(&[
         ("confidential", "Confidential: has a secret"),
         ("public", "Public: cannot keep a secret"),
@@ -112,5 +112,5 @@ fn form(fields: &Fields, homes: Vec<(String, String)>) -> AnyView {
             <div><button class="button primary">"Create client"</button></div>
         </form>
     }
-    .into_any()
+    .rendered()
 }

@@ -2,11 +2,11 @@ use leptos::prelude::*;
 use portcullis_core::net::Addresses;
 
 use super::recipes::{self, Recipe, TOKEN_PLACEHOLDER, Way};
-use crate::components::{Code, Notice, Tone};
+use crate::components::{Code, Html, Notice, Rendered, Tone};
 
 /// The URL, and a tab of set-up text for each client. The tabs are radio buttons, which need no script.
 #[component]
-pub fn ConnectGuide(addresses: Addresses) -> AnyView {
+pub fn ConnectGuide(addresses: Addresses) -> Html {
     let obstacle = addresses.hosted_client_obstacle();
     let tab = |(index, Recipe { client, is_hosted, by_sign_in, by_token, install_link }): (
         usize,
@@ -23,8 +23,8 @@ pub fn ConnectGuide(addresses: Addresses) -> AnyView {
                 {install_link.map(|href| view! { <div><a class="button" href=href>"Install in " {client}</a></div> })}
                 {by_token.map(|way| view! { <details class="plain-fold"><summary>"With a token instead"</summary><div class="stack gap-2">{way}</div></details> })}
             }
-            .into_any(),
-            None => by_token.into_any(),
+            .rendered(),
+            None => by_token.rendered(),
         };
         view! {
             <label><input type="radio" name="client" checked=index == 0 /> {client}</label>
@@ -35,7 +35,7 @@ pub fn ConnectGuide(addresses: Addresses) -> AnyView {
                 {ways}
             </div>
         }
-        .into_any()
+        .rendered()
     };
     view! {
         <div class="card">
@@ -46,5 +46,5 @@ pub fn ConnectGuide(addresses: Addresses) -> AnyView {
             <div class="tabs" role="group" aria-label="Set-up by client">{recipes::all(addresses.mcp_url()).into_iter().enumerate().map(tab).collect_view()}</div>
         </div>
     }
-    .into_any()
+    .rendered()
 }

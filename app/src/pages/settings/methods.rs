@@ -7,7 +7,7 @@ use portcullis_core::accounts::passkeys;
 use portcullis_core::{Error, Result};
 
 use crate::components::{
-    Confirm, Field, FormError, Header, Hidden, NewPassword, Section, Table, Time,
+    Confirm, Field, FormError, Header, Hidden, Html, NewPassword, Rendered, Section, Table, Time,
 };
 use crate::islands::PasskeyButton;
 use crate::pages::sign_in::{SsoButton, ceremony_options, confirm_address};
@@ -119,7 +119,7 @@ async fn page(Visitor { core, user, .. }: &Visitor, failure: Option<&Error>) -> 
     Ok(page.failing(failure))
 }
 
-fn sso(provider: String, is_connected: bool, is_last: bool) -> AnyView {
+fn sso(provider: String, is_connected: bool, is_last: bool) -> Html {
     if is_connected {
         return removable(
             format!("You can sign in with {provider}."),
@@ -132,23 +132,23 @@ fn sso(provider: String, is_connected: bool, is_last: bool) -> AnyView {
             <SsoButton provider fields=Fields::default().with("purpose", "connect") />
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
-fn removable(explanation: String, button: AnyView) -> AnyView {
-    view! { <div class="card flex items-center justify-between gap-4 p-4"><p class="muted">{explanation}</p> {button}</div> }.into_any()
+fn removable(explanation: String, button: Html) -> Html {
+    view! { <div class="card flex items-center justify-between gap-4 p-4"><p class="muted">{explanation}</p> {button}</div> }.rendered()
 }
 
-fn remove_button(subject: String, change: &str, is_last: bool) -> AnyView {
+fn remove_button(subject: String, change: &str, is_last: bool) -> Html {
     if is_last {
-        return view! { <span class="badge">"Your only way in"</span> }.into_any();
+        return view! { <span class="badge">"Your only way in"</span> }.rendered();
     }
     let consequence = match change {
         "password" => "You can no longer sign in with it, and your other browsers are signed out.",
         _ => "You can no longer sign in with it.",
     };
     let change = change.to_owned();
-    view! { <Confirm label="Remove" action=PATH subject consequence><Hidden name="change" value=change /></Confirm> }.into_any()
+    view! { <Confirm label="Remove" action=PATH subject consequence><Hidden name="change" value=change /></Confirm> }.rendered()
 }
 
 fn passkey_row(

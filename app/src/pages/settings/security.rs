@@ -1,7 +1,7 @@
 use leptos::prelude::*;
 use portcullis_core::activity::{self, Event, EventKind};
 
-use crate::components::{Header, Table, Time};
+use crate::components::{Header, Html, Rendered, Table, Time};
 use crate::web::{Page, Reply, Visitor};
 
 pub async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
@@ -15,8 +15,8 @@ pub async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
 }
 
 #[component]
-pub fn EventTable(events: Vec<Event>) -> AnyView {
-    view! { <Table headings=vec!["Event", "Details", "When"]>{events.into_iter().map(row).collect_view()}</Table> }.into_any()
+pub fn EventTable(events: Vec<Event>) -> Html {
+    view! { <Table headings=vec!["Event", "Details", "When"]>{events.into_iter().map(row).collect_view()}</Table> }.rendered()
 }
 
 fn row(Event { at, kind, detail }: Event) -> impl IntoView {

@@ -8,8 +8,8 @@ use portcullis_core::grants::{Grant, GrantKind};
 use super::edit::GrantLinks;
 use super::recipes::curl;
 use crate::components::{
-    AccessChoices, AccessFields, AccessSummary, Code, Confirm, Field, FormError, MorePages,
-    Section, Select, ShownOnce, Table, Time, pairs,
+    AccessChoices, AccessFields, AccessSummary, Code, Confirm, Field, FormError, Html, MorePages,
+    Rendered, Section, Select, ShownOnce, Table, Time, pairs,
 };
 use crate::web::{Fields, once};
 
@@ -29,7 +29,7 @@ pub fn Tokens(
     created: Option<Secret>,
     mcp_url: String,
     form: TokenForm,
-) -> AnyView {
+) -> Html {
     let (error, form) = (form.error.clone(), form.view(&user));
     let list = (!tokens.is_empty()).then(|| {
         let rows = tokens.into_iter().map(|token| row(token, user.clone())).collect_view();
@@ -47,10 +47,10 @@ pub fn Tokens(
             {form}
         </Section>
     }
-    .into_any()
+    .rendered()
 }
 
-fn row(token: Grant, user: Arc<Caller>) -> AnyView {
+fn row(token: Grant, user: Arc<Caller>) -> Html {
     let Grant { id, kind, name, hint, access, made_by, expires_at, last_used_at, is_live, .. } =
         token;
     let origin =
@@ -73,11 +73,11 @@ fn row(token: Grant, user: Arc<Caller>) -> AnyView {
             </td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
 impl TokenForm {
-    fn view(self, user: &Caller) -> AnyView {
+    fn view(self, user: &Caller) -> Html {
         let Self { choices, access, fields, .. } = self;
         let lifetimes = pairs(&[
             ("7", "In 7 days"),
@@ -105,6 +105,6 @@ impl TokenForm {
                 <div><button class="button primary">"Create token"</button></div>
             </form>
         }
-        .into_any()
+        .rendered()
     }
 }

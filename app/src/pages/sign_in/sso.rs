@@ -2,6 +2,7 @@
 
 use axum::response::{IntoResponse, Redirect};
 use portcullis_core::Error;
+use portcullis_core::accounts::invitations;
 use portcullis_core::accounts::sso::{self, Flow, Identity};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,7 @@ use crate::pages::settings::METHODS_PATH;
 use crate::web::{Arrival, Fields, Reply};
 
 const JOURNEY_KEY: &str = "sso";
+const INVITATION_KEY: &str = "invitation";
 pub const WAITING_KEY: &str = "sso_waiting";
 
 /// An identity that waits for the account with its email to sign in.
@@ -23,12 +25,14 @@ struct Journey {
 }
 
 pub async fn start(arrival: Arrival, fields: Fields) -> Reply {
+    if let Some(token) = fields.filled("invitation") {
+        // Its id, because the session is stored and the link is a secret.
+        let invitation = invitations::open(&arrival.core, &token).await?;
+        arrival.session.insert(INVITATION_KEY, invitation.id).await?;
+    }
     // Only someone who is signed in has another purpose than that.
-    let kept: &[_] = if arrival.visitor().await?.is_some() {
-        &["purpose", "next", "invitation"]
-    } else {
-        &["next", "invitation"]
-    };
+    let kept: &[_] =
+        if arrival.visitor().await?.is_some() { &["purpose", "next"] } else { &["next"] };
     let fields = fields.only(kept);
     match sso::start(&arrival.core, arrival.address, Purpose::of(&fields) != Purpose::SignIn).await
     {
@@ -67,7 +71,7 @@ pub async fn finish(arrival: Arrival, answer: Fields) -> Reply {
         (Purpose::SignIn, Ok(identity)) => match sso::arrive(
             core,
             &identity,
-            fields.filled("invitation").as_deref(),
+            arrival.session.get(INVITATION_KEY).await?,
             arrival.address,
         )
         .await

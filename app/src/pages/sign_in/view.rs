@@ -3,7 +3,7 @@ use portcullis_core::Error;
 use portcullis_core::accounts::{self, methods, passkeys};
 
 use super::Purpose;
-use crate::components::{Field, FormError, Hidden, Notice, Tone};
+use crate::components::{Field, FormError, Hidden, Html, Notice, Rendered, Tone};
 use crate::islands::PasskeyButton;
 use crate::web::{Arrival, Fields, Page, Reply, shown_inline};
 
@@ -55,7 +55,7 @@ pub async fn page(arrival: &Arrival, fields: Fields, failure: Option<&Error>) ->
             {needs_setup.then(|| view! { <Notice tone=Tone::Info>"There is no account yet. Open the set-up link that the server printed when it started."</Notice> })}
             <FormError error />
             {ways.password.then(|| view! { <form method="post" action="/sign-in" class="stack">{carried()} {password_fields(known_email, fields.get("email"))}</form> <p class="or">"or"</p> })}
-            {ways.provider.map(|provider| view! { <SsoButton provider fields=fields.only(&["next", "purpose", "invitation"]) /> })}
+            {ways.provider.map(|provider| view! { <SsoButton provider fields=fields.only(&["next", "purpose"]) /> })}
             {ways.passkey.then(|| view! { <form method="post" action="/sign-in/passkey" class="contents">{carried()} <PasskeyButton is_new=false /></form> })}
             {is_confirming.then(|| view! { <a class="link self-center" href="/settings/account">"Cancel"</a> })}
         }
@@ -63,26 +63,26 @@ pub async fn page(arrival: &Arrival, fields: Fields, failure: Option<&Error>) ->
     Ok(page.with_islands().failing(failure))
 }
 
-fn password_fields(known_email: Option<String>, typed_email: &str) -> AnyView {
+fn password_fields(known_email: Option<String>, typed_email: &str) -> Html {
     let is_confirming = known_email.is_some();
     let email = match known_email {
-        Some(email) => view! { <Hidden name="email" value=email /> }.into_any(),
-        None => view! { <Field label="Email" name="email" kind="email" autocomplete="username" value=typed_email.to_owned() autofocus=true /> }.into_any(),
+        Some(email) => view! { <Hidden name="email" value=email /> }.rendered(),
+        None => view! { <Field label="Email" name="email" kind="email" autocomplete="username" value=typed_email.to_owned() autofocus=true /> }.rendered(),
     };
     view! {
         {email}
         <Field label="Password" name="password" kind="password" autocomplete="current-password" autofocus=is_confirming />
         <button class="button primary large">{if is_confirming { "Confirm" } else { "Sign in" }}</button>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Sets out for the provider, with `fields` to be there again on return.
 #[component]
-pub fn SsoButton(provider: String, fields: Fields) -> AnyView {
+pub fn SsoButton(provider: String, fields: Fields) -> Html {
     let hidden = fields
         .into_iter()
         .map(|(name, value)| view! { <input type="hidden" name=name value=value /> })
         .collect_view();
-    view! { <form method="post" action="/sign-in/oidc" class="grid">{hidden} <button class="button">{format!("Continue with {provider}")}</button></form> }.into_any()
+    view! { <form method="post" action="/sign-in/oidc" class="grid">{hidden} <button class="button">{format!("Continue with {provider}")}</button></form> }.rendered()
 }

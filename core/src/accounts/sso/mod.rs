@@ -4,7 +4,7 @@ mod provider;
 
 use std::net::IpAddr;
 
-use sea_orm::{ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Set};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set};
 use serde::{Deserialize, Serialize};
 
 pub use provider::{Flow, Provider};
@@ -14,7 +14,7 @@ use super::sign_in::record_sign_in;
 use super::users::{any_user, canonical_email, insert_user};
 use super::{find_row_by_email, invitations};
 use crate::access::AccessChange;
-use crate::db::Txn;
+use crate::db::{Connection, Fetch, Run, Save, Txn};
 use crate::tables::identity::{self, Column};
 use crate::tables::invitation;
 use crate::{Core, Error, Result, UserId};
@@ -49,13 +49,14 @@ pub async fn finish(core: &Core, flow: Flow, state: &str, code: &str) -> Result<
 }
 
 /// Signs in the identity's user, or makes an account for a stranger who is invited or of an allowed domain.
+/// `invitation` is the id of one whose link the browser has opened.
 pub async fn arrive(
     core: &Core,
     identity: &Identity,
-    invitation: Option<&str>,
+    invitation: Option<i64>,
     from: IpAddr,
 ) -> Result<Arrival> {
-    let user = match owner(&*core.db, identity).await? {
+    let user = match owner(&core.db, identity).await? {
         Some(user) => user,
         None => match admit(core, identity, invitation).await? {
             Arrival::SignedIn(user) => user,
@@ -68,18 +69,20 @@ pub async fn arrive(
     Ok(Arrival::SignedIn(user))
 }
 
-async fn admit(core: &Core, identity: &Identity, invitation: Option<&str>) -> Result<Arrival> {
+async fn admit(core: &Core, identity: &Identity, invitation: Option<i64>) -> Result<Arrival> {
     let verified = identity.verified_email.as_deref().and_then(|email| canonical_email(email).ok());
     let change = AccessChange::begin(core).await?;
     let invited = match (invitation, &verified) {
-        (Some(token), _) => Some(invitations::find(core, &*change, token).await?),
+        (Some(id), _) => {
+            Some(invitations::find(core, &*change, invitation::Column::Id.eq(id)).await?)
+        }
         (None, Some(email)) if find_row_by_email(&*change, email).await?.is_some() => {
             return Ok(Arrival::NeedsOwnSignIn(email.clone()));
         }
         (None, Some(email)) => {
             invitations::unexpired(core)
                 .filter(invitation::Column::Email.eq(email))
-                .one(&*change)
+                .row(&*change)
                 .await?
         }
         (None, None) => None,
@@ -114,20 +117,20 @@ pub async fn connect(core: &Core, Proven(user): Proven<'_>, identity: &Identity)
     if owner(&*change, identity).await?.is_some_and(|owner| owner != user.id) {
         return Err(Error::conflict("That sign-in belongs to another account here."));
     }
-    identity::Entity::delete_many().filter(Column::UserId.eq(user.id)).exec(&*change).await?;
+    identity::Entity::delete_many().filter(Column::UserId.eq(user.id)).run(&*change).await?;
     join(core, &change, user.id, identity).await?;
     change.commit().await
 }
 
 pub async fn user_of(core: &Core, identity: &Identity) -> Result<Option<UserId>> {
-    owner(&*core.db, identity).await
+    owner(&core.db, identity).await
 }
 
-async fn owner(db: &impl ConnectionTrait, identity: &Identity) -> Result<Option<UserId>> {
+async fn owner(db: &impl Connection, identity: &Identity) -> Result<Option<UserId>> {
     let row = identity::Entity::find()
         .filter(Column::Issuer.eq(&identity.issuer))
         .filter(Column::Subject.eq(&identity.subject));
-    Ok(row.one(db).await?.map(|row| row.user_id))
+    Ok(row.row(db).await?.map(|row| row.user_id))
 }
 
 async fn join(core: &Core, txn: &Txn, user: UserId, identity: &Identity) -> Result<()> {
@@ -138,7 +141,7 @@ async fn join(core: &Core, txn: &Txn, user: UserId, identity: &Identity) -> Resu
         created_at: Set(core.now()),
         ..Default::default()
     };
-    row.insert(txn).await?;
+    row.add(txn).await?;
     record_change(core, txn, user, "Single sign-on connected").await
 }
 

@@ -18,7 +18,9 @@ async fn the_sweep_removes_its_own_orphans_and_nothing_of_another_database() {
     ada.token(Allow::WRITE).await.upload("ada", "kept.txt", "kept").await;
     let store = server.storage.folder.path().join("objects");
     let kept = files_under(&store);
-    std::fs::write(kept[0].with_file_name("orphan.blob"), "left by a crash").unwrap();
+    for name in ["orphan.blob", "half-written.blob#1"] {
+        std::fs::write(kept[0].with_file_name(name), "left by a crash").unwrap();
+    }
 
     let elsewhere = TestStorage::new().await;
     let storage = Storage { store_url: Url::from_file_path(&store).ok(), ..elsewhere.config() };
@@ -26,7 +28,11 @@ async fn the_sweep_removes_its_own_orphans_and_nothing_of_another_database() {
     let stranger =
         Box::pin(Core::open(Config { addresses, storage, settings: Settings::default(), clock }));
     stranger.await.unwrap().sweep().await.unwrap();
-    assert_eq!(files_under(&store).len(), 2);
+    assert_eq!(files_under(&store).len(), 3);
+
+    let staging = store.join("portcullis-staging-killed");
+    std::fs::create_dir(&staging).unwrap();
+    std::fs::hard_link(&kept[0], staging.join("1")).unwrap();
 
     server.core.sweep().await.unwrap();
     assert_eq!(files_under(&store), kept);

@@ -69,9 +69,9 @@ impl Server {
         };
         let core = Box::pin(Core::open(config)).await.unwrap();
         let origins = Origins::new(&options.allowed_origins).unwrap();
-        let router = portcullis::http::router(&core, origins, Arc::default());
-        let routing_table = format!("{router:?}");
-        tokio::spawn(portcullis::http::serve(listener, router, std::future::pending()));
+        let site = portcullis::http::Portcullis::new(&core, origins, Arc::default());
+        let routing_table = format!("{:?}", site.router);
+        tokio::spawn(portcullis::http::serve(listener, site, std::future::pending()));
         Self { http, core, clock, storage, routing_table, options }
     }
 

@@ -1,0 +1,70 @@
+//! Which calls are read. Users see their own, and admins in a browser see everyone's.
+
+use sea_orm::sea_query::Expr;
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, JoinType, QueryFilter, QuerySelect, QueryTrait,
+    RelationTrait, Select,
+};
+
+use super::{Outcome, RETENTION};
+use crate::accounts::User;
+use crate::db::Fetch;
+use crate::tables::activity::{Column, Entity};
+use crate::tables::{grant, project, user_call};
+use crate::{Core, GrantId, Result, UserId, text};
+
+/// What the dashboard can ask for.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// Hides other users' calls from an admin too.
+    pub own_only: bool,
+    pub grant: Option<GrantId>,
+    pub project: Option<String>,
+    pub tool: Option<String>,
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Clone)]
+pub(super) struct Selection {
+    pub user: Option<UserId>,
+    pub condition: Condition,
+}
+
+impl Filter {
+    pub(super) async fn selection(&self, core: &Core, viewer: &User) -> Result<Selection> {
+        let user = match self.grant {
+            _ if self.own_only || !viewer.is_admin => Some(viewer.id),
+            // One user's calls are far quicker to search than everyone's.
+            Some(id) => {
+                grant::Entity::find_by_id(id).row(&core.db).await?.map(|grant| grant.user_id)
+            }
+            None => None,
+        };
+        let named = |text: &str| text::excerpt(text, 200);
+        let in_project = self.project.as_deref().map(|slug| {
+            let ids = project::Entity::find().select_only().column(project::Column::Id);
+            let ids = ids.filter(project::Column::Slug.eq(named(slug).to_ascii_lowercase()));
+            Column::ProjectId.in_subquery(ids.into_query())
+        });
+        let condition = Condition::all()
+            .add_option(self.grant.map(|grant| Column::GrantId.eq(grant)))
+            .add_option(in_project)
+            .add_option(self.tool.as_deref().map(|tool| Column::Tool.eq(named(tool))))
+            .add_option(self.outcome.map(|outcome| Column::Outcome.eq(outcome)));
+        Ok(Selection { user, condition })
+    }
+}
+
+impl Selection {
+    /// The calls, and the form of their id by which the database can seek and sort them.
+    pub fn calls(&self, core: &Core) -> (Select<Entity>, Expr) {
+        let calls = Entity::find()
+            .filter(Column::At.gt(core.now() - RETENTION))
+            .filter(self.condition.clone());
+        let Some(user) = self.user else { return (calls, Expr::col((Entity, Column::Id))) };
+        let own = calls
+            .join_rev(JoinType::InnerJoin, user_call::Relation::Call.def())
+            .filter(user_call::Column::UserId.eq(user));
+        (own, Expr::col((user_call::Entity, user_call::Column::CallId)))
+    }
+}

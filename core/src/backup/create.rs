@@ -1,0 +1,97 @@
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use tokio::task::yield_now;
+
+use super::archive::{OBJECTS, Writer};
+use super::rows::Pages;
+use crate::db::Db;
+use crate::instance::{DATABASE_FILE, DataDir, KEY_FILE, sqlite_url};
+use crate::tables::object;
+use crate::{Core, Storage, accounts};
+
+/// Writes an embedded install to `file`, as it is at one moment, whether or not a server is using it.
+/// Returns the slugs of the objects whose bytes were found missing or changed.
+pub async fn create(core: &Core, storage: &Storage, file: &Path) -> anyhow::Result<Vec<String>> {
+    ensure!(
+        storage.database_url.is_none() && storage.store_url.is_none(),
+        "this backs up an install that keeps everything in its data folder. Back up PostgreSQL and S3 with their own tools"
+    );
+    ensure!(!file.exists(), "{} exists already. Choose another name", file.display());
+    ensure!(
+        accounts::any_user(&core.db).await?,
+        "there is no user in {}, so nothing to back up. Check PORTCULLIS_DATA_DIR",
+        storage.data_dir.display()
+    );
+    let folder = std::path::absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
+    let mut archive =
+        Writer::new(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
+    let dir = DataDir(&storage.data_dir);
+    let store = dir.store_folder()?;
+    let staging = super::staging_in(&store)?;
+    let snapshot = Snapshot { store, staging: staging.path() };
+    let database = snapshot.take(core, &storage.data_dir.join(DATABASE_FILE)).await?;
+
+    let key = storage.secret_key.clone().map_or_else(|| dir.key(), Ok)?;
+    archive.add_bytes(KEY_FILE, key.len() as u64, key.as_bytes())?;
+    archive.add(DATABASE_FILE, &File::open(&database)?)?;
+    let copy = Db::open(&sqlite_url(&database)?).await?;
+    let (mut objects, mut damaged) = (Pages::<object::Entity>::default(), Vec::new());
+    while let Some(page) = objects.next(&copy).await? {
+        for object in page {
+            let sha256 = match File::open(snapshot.link_of(&object)) {
+                Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+                blob => Some(archive.add(&format!("{OBJECTS}{}", object.id), &blob?)?),
+            };
+            damaged.extend((sha256 != Some(object.sha256)).then_some(object.slug));
+            // A signal can stop the work here.
+            yield_now().await;
+        }
+    }
+    archive.finish(file)?;
+    Ok(damaged)
+}
+
+/// A copy of the database, and hard links that keep its blobs however the server goes on.
+struct Snapshot<'a> {
+    store: PathBuf,
+    staging: &'a Path,
+}
+
+impl Snapshot<'_> {
+    /// Returns the path of the copy.
+    async fn take(&self, core: &Core, database: &Path) -> anyhow::Result<PathBuf> {
+        let mut objects = Pages::default();
+        self.link(&core.db, &mut objects).await?;
+        // Ids only grow, and a blob outlasts its row. So writers wait only for the objects that came meanwhile.
+        let writers_wait = core.db.begin().await?;
+        self.link(&core.db, &mut objects).await?;
+        let source = rusqlite::Connection::open(database)?;
+        source.execute_batch("BEGIN")?;
+        source.query_row("SELECT 1 FROM instance", [], |_| Ok(()))?;
+        drop(writers_wait);
+
+        let copy = self.staging.join(DATABASE_FILE);
+        source.backup(rusqlite::MAIN_DB, &copy, None::<fn(_)>)?;
+        Ok(copy)
+    }
+
+    async fn link(&self, db: &Db, objects: &mut Pages<object::Entity>) -> anyhow::Result<()> {
+        while let Some(page) = objects.next(db).await? {
+            for object in page {
+                let blob = self.store.join(&object.blob);
+                match fs::hard_link(&blob, self.link_of(&object)) {
+                    Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+                    linked => linked.with_context(|| format!("cannot link {}", blob.display()))?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn link_of(&self, object: &object::Model) -> PathBuf {
+        self.staging.join(object.id.to_string())
+    }
+}

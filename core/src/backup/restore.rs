@@ -1,0 +1,87 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use sea_orm::{EntityTrait, Set, Unchanged};
+
+use super::archive::{self, OBJECTS};
+use super::rows;
+use crate::activity::digest;
+use crate::db::{Db, Run, Save};
+use crate::instance::{DATABASE_FILE, DataDir, KEY_FILE, sqlite_url};
+use crate::store::{Blobs, new_blob_folder};
+use crate::tables::{instance, object};
+use crate::{Storage, accounts};
+
+const OCCUPIED: &str = "this install has users, and nothing is restored over them. Choose an empty data folder or database";
+
+/// Fills an install that has no user yet, of any kind, from `file`. Nothing is written unless the file is whole.
+pub async fn restore(storage: &Storage, file: &Path) -> anyhow::Result<()> {
+    let damaged = || format!("{} is not a whole Portcullis backup", file.display());
+    archive::verify(archive::open(file)?).await.with_context(damaged)?;
+    let mut archive = archive::open(file)?;
+    let mut members = archive.entries()?;
+    let mut next = |name: &str| {
+        let member = members.next().and_then(Result::ok);
+        member.filter(|member| *member.path_bytes() == *name.as_bytes()).with_context(damaged)
+    };
+
+    let key = std::io::read_to_string(next(KEY_FILE)?.take(4096))?;
+    ensure!(
+        storage.secret_key.as_ref().is_none_or(|set| set.trim() == key.trim()),
+        "PORTCULLIS_SECRET_KEY is not this backup's key. Unset it, and the backup's key is written to the data folder"
+    );
+    let dir = DataDir(&storage.data_dir);
+    let target = storage.database_url.clone().map_or_else(|| dir.database_url(), Ok)?;
+    let target = Db::open(&target).await?;
+    ensure!(!accounts::any_user(&target).await?, OCCUPIED);
+
+    let staging = super::staging_in(&dir.store_folder()?)?;
+    let database = staging.path().join(DATABASE_FILE);
+    std::io::copy(&mut next(DATABASE_FILE)?, &mut File::create(&database)?)?;
+    let source = Db::open(&sqlite_url(&database)?).await?;
+    let blobs = Blobs::open(&storage.store_url.clone().map_or_else(|| dir.store_url(), Ok)?)?;
+
+    // A folder of its own, because the original or another restored copy may be using the same store.
+    let folder = new_blob_folder();
+    let prepared = async {
+        let moved = source.begin().await?;
+        for member in members {
+            let member = member?;
+            let Some(id) = object_id(&member) else { continue };
+            let blob = Set(blobs.put(&folder, member).await?);
+            object::ActiveModel { id: Unchanged(id), blob, ..Default::default() }
+                .amend(&moved)
+                .await?;
+        }
+        let own = instance::ActiveModel {
+            blob_folder: Set(folder.clone()),
+            activity_digested: Set(0),
+            ..Default::default()
+        };
+        instance::Entity::update_many().set(own).run(&moved).await?;
+        moved.commit().await?;
+
+        let txn = target.begin().await?;
+        ensure!(!accounts::any_user(&txn).await?, OCCUPIED);
+        rows::copy_all(&source, &txn).await?;
+        if storage.secret_key.is_none() {
+            dir.replace_key(&key)?;
+        }
+        Ok(txn)
+    };
+    match prepared.await {
+        Ok(txn) => txn.commit().await?,
+        Err(cause) => {
+            blobs.delete_folder(&folder).await;
+            return Err(cause);
+        }
+    }
+    digest::catch_up(&target).await?;
+    Ok(target.close().await?)
+}
+
+fn object_id(member: &tar::Entry<impl Read>) -> Option<i64> {
+    member.path().ok()?.to_str()?.strip_prefix(OBJECTS)?.parse().ok()
+}

@@ -1,0 +1,61 @@
+//! PostgreSQL, through SeaORM's own driver.
+
+use std::time::Duration;
+
+use sea_orm::{
+    ColumnType, ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DatabaseTransaction,
+    DbBackend, QueryResult, Statement, TryGetable, Value,
+};
+
+use super::{PATIENCE, Result};
+
+const CONNECTIONS: u32 = 16;
+
+pub async fn connect(url: &str) -> Result<DatabaseConnection> {
+    let mut options = ConnectOptions::new(url);
+    options
+        .max_connections(CONNECTIONS)
+        .acquire_timeout(PATIENCE)
+        .test_before_acquire(false)
+        // A restart of PostgreSQL leaves dead connections in the pool.
+        .test_before_acquire_if_idle_for(Duration::from_secs(1))
+        .sqlx_logging(false);
+    Database::connect(options).await
+}
+
+pub async fn read(
+    db: &impl ConnectionTrait,
+    query: Statement,
+    columns: Vec<ColumnType>,
+) -> Result<Vec<Value>> {
+    let rows = db.query_all_raw(query).await?;
+    let cells = rows.iter().flat_map(|row| {
+        columns.iter().enumerate().map(|(index, column)| match column {
+            ColumnType::BigInteger => cell::<i64>(row, index),
+            ColumnType::Boolean => cell::<bool>(row, index),
+            ColumnType::VarBinary(_) => cell::<Vec<u8>>(row, index),
+            ColumnType::Json => cell::<serde_json::Value>(row, index),
+            _ => cell::<String>(row, index),
+        })
+    });
+    cells.collect()
+}
+
+fn cell<T: TryGetable>(row: &QueryResult, index: usize) -> Result<Value>
+where
+    Option<T>: Into<Value>,
+{
+    row.try_get_by_index::<Option<T>>(index).map(Into::into)
+}
+
+pub async fn write(db: &impl ConnectionTrait, statement: Statement) -> Result<u64> {
+    Ok(db.execute_raw(statement).await?.rows_affected())
+}
+
+/// Holds the lock of this name until the transaction ends.
+pub async fn lock(txn: &DatabaseTransaction, name: &str) -> Result<()> {
+    let lock = "SELECT pg_advisory_xact_lock(hashtext($1))";
+    write(txn, Statement::from_sql_and_values(DbBackend::Postgres, lock, [name.into()]))
+        .await
+        .map(drop)
+}
