@@ -50,6 +50,14 @@ async function expectCap({ url }: Server): Promise<void> {
   }
 }
 
+// One at a time, since each takes a third of the local ports.
+test.describe.configure({ mode: "default" });
+
 test("past 10,000 connections a new one waits, and is served when another closes", async ({ embedded }) => {
+  await expectCap(await embedded.serve());
+});
+
+test("10,000 connections are served under the usual soft limit of 1,024 open files", async ({ embedded }) => {
+  embedded.limits.push("--nofile=1024:");
   await expectCap(await embedded.serve());
 });
