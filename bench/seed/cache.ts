@@ -24,16 +24,30 @@ export function seeded(activityRows: number): string {
   const draft = newFolder();
   cpSync(blank.folder, draft, { recursive: true });
   fill(draft, activityRows);
+  digest(draft);
   writeFileSync(join(draft, blank.version), "");
   rmSync(folder, { recursive: true, force: true });
   renameSync(draft, folder);
   return folder;
 }
 
+/** A server takes its calls into its totals as they come. A command does so as it ends, for a limited time. */
+function digest(folder: string): void {
+  const isBehind = () => {
+    using db = new DatabaseSync(join(folder, DATABASE));
+    return db.prepare("SELECT 1 FROM instance WHERE activity_digested < (SELECT max(id) FROM activity)").get();
+  };
+  while (isBehind()) command(folder, ["user", "list"]);
+}
+
+function command(folder: string, args: string[], input = ""): void {
+  const env = { ...cleanEnvironment(), PORTCULLIS_DATA_DIR: folder };
+  execFileSync(binary("PORTCULLIS_BIN"), args, { env, input, stdio: ["pipe", "ignore", "pipe"] });
+}
+
 function makeBlank(): { folder: string; version: string } {
   const folder = newFolder();
-  const env = { ...cleanEnvironment(), PORTCULLIS_DATA_DIR: folder };
-  execFileSync(binary("PORTCULLIS_BIN"), ["user", "add", admin.email, "--admin", "--password-stdin"], { env, input: admin.password, stdio: "pipe" });
+  command(folder, ["user", "add", admin.email, "--admin", "--password-stdin"], admin.password);
   using db = new DatabaseSync(join(folder, DATABASE));
   const schema = db.prepare("SELECT sql FROM sqlite_schema ORDER BY name").all();
   const seeding = ["plan.ts", "rows.ts"].map((file) => readFileSync(join(import.meta.dirname, file), "utf8"));
