@@ -1,14 +1,17 @@
 import { cpus, loadavg, networkInterfaces, totalmem } from "node:os";
 import { options, usage } from "./support/options.ts";
+import { cli } from "./work/cli.ts";
 import { pages, rest } from "./work/dashboard.ts";
 import { echo } from "./work/echo.ts";
 import { memory, soak } from "./work/memory.ts";
+import { operations } from "./work/operations/index.ts";
 import { refresh } from "./work/refresh.ts";
 import { start } from "./work/start.ts";
+import { stdio } from "./work/stdio.ts";
 import { store } from "./work/store.ts";
 import { list, spread, whoami } from "./work/tools.ts";
 
-const work = new Map(Object.entries({ list, whoami, spread, echo, refresh, store, pages, rest, memory, start }));
+const work = new Map(Object.entries({ list, whoami, spread, echo, refresh, store, pages, rest, operations, stdio, cli, memory, start }));
 
 if (options.help || options.only.some((name) => !work.has(name))) {
   console.error(`${usage}\n\nNames: ${[...work.keys()].join(", ")}`);
@@ -21,7 +24,7 @@ if (Object.values(networkInterfaces()).some((addresses) => addresses?.some((addr
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 console.log(
-  `Medians of ${options.rounds} × ${options.seconds} s, on ${cpus().length} × ${cpus()[0]?.model} with`,
+  `Medians of ${options.rounds} × ${options.seconds} s, with ${options.postgres ? "PostgreSQL" : "SQLite"}, on ${cpus().length} × ${cpus()[0]?.model} with`,
   `${Math.round(totalmem() / 2 ** 30)} GiB, shared with the load generator. Load average before: ${loadavg()[0]}.`,
 );
 for (const [name, run] of work) {

@@ -1,10 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { command } from "../support/command.ts";
 import { cacheFolder, newFolder } from "../support/folders.ts";
-import { binary, cleanEnvironment } from "../support/program.ts";
 import { DATABASE, admin } from "./plan.ts";
 import { fill } from "./rows.ts";
 
@@ -37,17 +36,12 @@ function digest(folder: string): void {
     using db = new DatabaseSync(join(folder, DATABASE));
     return db.prepare("SELECT 1 FROM instance WHERE activity_digested < (SELECT max(id) FROM activity)").get();
   };
-  while (isBehind()) command(folder, ["user", "list"]);
-}
-
-function command(folder: string, args: string[], input = ""): void {
-  const env = { ...cleanEnvironment(), PORTCULLIS_DATA_DIR: folder };
-  execFileSync(binary("PORTCULLIS_BIN"), args, { env, input, stdio: ["pipe", "ignore", "pipe"] });
+  while (isBehind()) command(["user", "list"], { PORTCULLIS_DATA_DIR: folder });
 }
 
 function makeBlank(): { folder: string; version: string } {
   const folder = newFolder();
-  command(folder, ["user", "add", admin.email, "--admin", "--password-stdin"], admin.password);
+  command(["user", "add", admin.email, "--admin", "--password-stdin"], { PORTCULLIS_DATA_DIR: folder }, { input: admin.password });
   using db = new DatabaseSync(join(folder, DATABASE));
   const schema = db.prepare("SELECT sql FROM sqlite_schema ORDER BY name").all();
   const seeding = ["plan.ts", "rows.ts"].map((file) => readFileSync(join(import.meta.dirname, file), "utf8"));

@@ -40,9 +40,9 @@ export async function medians<Name extends string, Entrant>(
 }
 
 /** Median answers a second. */
-export function race<Name extends string>(runners: Record<Name, Runner>, seconds = options.seconds): Promise<Record<Name, number>> {
+export function race<Name extends string>(runners: Record<Name, Runner>): Promise<Record<Name, number>> {
   return medians(runners, async (runner) => {
-    const tally = await runner(seconds);
+    const tally = await runner(options.seconds);
     return tally.answers / tally.seconds;
   });
 }

@@ -37,3 +37,16 @@ export function printMegabytes(title: string, amounts: [what: string, megabytes:
   const rows = amounts.map(([what, megabytes, target]) => [what, figure(megabytes), ...verdict(megabytes, target)]);
   table(title, ["Resident memory", "MB", "Target", "Result"], rows);
 }
+
+/** A column for each way of doing the steps. */
+export function printMilliseconds(title: string, columns: Record<string, Map<string, number>>): void {
+  const all = Object.values(columns);
+  const steps = new Set(all.flatMap((column) => [...column.keys()]));
+  const cell = (millis?: number) => (millis === undefined ? "" : figure(millis));
+  const rows = [...steps].map((step) => [step, ...all.map((column) => cell(column.get(step)))]);
+  table(title, ["Work", ...Object.keys(columns).map((name) => `${name}, ms`)], rows);
+}
+
+export function printSkipped(what: string, why: string): void {
+  console.log(`\nSkipped: ${what}, ${why}.`);
+}

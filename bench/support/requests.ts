@@ -11,6 +11,16 @@ export interface Request {
   body?: string;
 }
 
+export interface Answer<T> {
+  id?: number;
+  result?: T & { isError?: boolean };
+}
+
+export interface ToolResult {
+  content: { text?: string }[];
+  structuredContent?: Record<string, unknown>;
+}
+
 const LEGACY = "2025-11-25";
 const MODERN = "2026-07-28";
 
@@ -57,11 +67,14 @@ export async function send(server: Program, { path, headers, body }: Request): P
   return response;
 }
 
+export function resultOf<T>(answer: Answer<T>): T {
+  if (!answer.result || answer.result.isError) assert.fail(`Not a result: ${JSON.stringify(answer)}`);
+  return answer.result;
+}
+
 /** The result of an MCP request that is answered in JSON. */
 export async function result<T>(server: Program, request: Request): Promise<T> {
-  const answer = (await (await send(server, request)).json()) as { result?: T & { isError?: boolean } };
-  assert(answer.result && !answer.result.isError, `Not a result: ${JSON.stringify(answer)}`);
-  return answer.result;
+  return resultOf((await (await send(server, request)).json()) as Answer<T>);
 }
 
 export function onTheWire(server: Program, { path, headers, body }: Request): string {

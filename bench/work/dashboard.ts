@@ -4,7 +4,7 @@ import { ACTIVITY_ROWS, admin, large, objectSlug } from "../seed/plan.ts";
 import { options } from "../support/options.ts";
 import { Portcullis, asAdmin } from "../support/portcullis.ts";
 import { type Runner, loading, race } from "../support/race.ts";
-import { type Comparison, atLeast, printComparisons, withinAQuarter } from "../support/report.ts";
+import { type Comparison, atLeast, printComparisons, printSkipped, withinAQuarter } from "../support/report.ts";
 import { type Headers, send } from "../support/requests.ts";
 
 /** With a tool, each request must leave a record of it. */
@@ -43,12 +43,10 @@ export function rest(): Promise<void> {
 
 async function compare(title: string, addresses: Address[], credentials: (portcullis: Portcullis) => Promise<Headers>): Promise<void> {
   using usual = await Portcullis.start();
-  using tenfold = await Portcullis.start({ activityRows: 10 * ACTIVITY_ROWS });
+  using tenfold = options.postgres ? undefined : await Portcullis.start({ activityRows: 10 * ACTIVITY_ROWS });
   using sdk = await startTypeScriptSdk();
-  const sides = [
-    { side: "usual", portcullis: usual, headers: await credentials(usual) },
-    { side: "tenfold", portcullis: tenfold, headers: await credentials(tenfold) },
-  ];
+  const sides = [{ side: "usual", portcullis: usual, headers: await credentials(usual) }];
+  if (tenfold) sides.push({ side: "tenfold", portcullis: tenfold, headers: await credentials(tenfold) });
   const runners: Record<string, Runner> = { sdk: emptyTool(sdk) };
   for (const [path, expect, tool] of addresses) {
     for (const { side, portcullis, headers } of sides) {
@@ -56,16 +54,19 @@ async function compare(title: string, addresses: Address[], credentials: (portcu
       const first = await (await send(portcullis.server, { path, headers })).text();
       assert(first.includes(expect), `${path} lacks ${expect}: ${first.slice(0, 500)}`);
       const load = { requests: [{ path, headers }], expect };
-      runners[`${side} ${path}`] = tool ? portcullis.recording(tool, load) : loading(portcullis.server, load);
+      const runner = tool ? portcullis.recording(tool, load) : loading(portcullis.server, load);
+      // There are many of these. The SDK gets the whole time, because a short measurement understates it.
+      runners[`${side} ${path}`] = (seconds) => runner(seconds / 3);
     }
   }
 
-  const rates = await race(runners, options.seconds / 3);
+  const rates = await race(runners);
   const rate = (name: string) => rates[name] ?? NaN;
   printComparisons(
     title,
     addresses.map(([path]): Comparison => [`\`${path}\``, rate(`usual ${path}`), "TypeScript SDK, empty tool", rate("sdk"), atLeast(1)]),
   );
+  if (!tenfold) return printSkipped("ten times the activity rows", "because they take minutes to load into PostgreSQL");
   printComparisons(
     `${title}, at ten times the activity rows`,
     addresses.map(([path]): Comparison => [`\`${path}\``, rate(`tenfold ${path}`), "the usual rows", rate(`usual ${path}`), withinAQuarter]),

@@ -9,7 +9,8 @@ import { atLeast, printComparisons } from "../support/report.ts";
 import { type Headers, initialize, initialized, listTools, mcp, send } from "../support/requests.ts";
 import { wrk } from "../support/wrk.ts";
 
-const ECHO = "everything_echo";
+export const UPSTREAM = "everything";
+export const ECHO = `${UPSTREAM}_echo`;
 
 /** Each run counts on from a number of its own, of the same length, so that no id or payload repeats. */
 let firstNumber = 1e14;
@@ -31,7 +32,7 @@ async function openSession(gateway: Program): Promise<Headers> {
 }
 
 export async function startWithUpstream(): Promise<Portcullis> {
-  const portcullis = await Portcullis.start({ args: ["--name", "everything", "--", ...everything] });
+  const portcullis = await Portcullis.start({ args: ["--name", UPSTREAM, "--", ...everything] });
   for (let tries = 0; tries < 300; tries++) {
     if ((await (await send(portcullis.server, listTools(asAdmin))).text()).includes(ECHO)) return portcullis;
     await sleep(100);

@@ -1,16 +1,12 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { type IncomingMessage, request } from "node:http";
-import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import { asPeerUser, emptyTool, startTypeScriptSdk } from "../peers/start.ts";
+import { exchange } from "../support/exchange.ts";
 import { options } from "../support/options.ts";
 import { Portcullis, asAdmin } from "../support/portcullis.ts";
 import type { Program } from "../support/program.ts";
 import { type Runner, loading, median } from "../support/race.ts";
 import { atMost, printMegabytes, under } from "../support/report.ts";
-import { origin } from "../support/requests.ts";
 import { echoThrough, startWithUpstream } from "./echo.ts";
 import { overManyTokens, startRmcpLike, whoamiLoad } from "./tools.ts";
 
@@ -31,21 +27,16 @@ async function transfer(): Promise<{ upload: number; download: number }> {
   await server.settle();
   const before = server.megabytes();
 
-  async function exchange(method: string, chunks: Buffer[]): Promise<{ added: number; sha256: string }> {
+  async function stream(method: string, chunks: Buffer[]): Promise<{ added: number; sha256: string }> {
     server.forgetPeak();
-    const headers = { ...asAdmin, "Content-Type": "application/octet-stream", "Content-Length": chunks.length > 0 ? GIB : 0 };
-    const outgoing = request(`${origin(server)}/api/v1/projects/admin/content/large.bin`, { method, headers });
-    const [event] = await Promise.all([once(outgoing, "response"), pipeline(Readable.from(chunks), outgoing)]);
-    const response = event[0] as IncomingMessage;
-    assert(response.statusCode === 200 || response.statusCode === 201, `${method} of 1 GiB answered ${response.statusCode}.`);
     const hash = createHash("sha256");
-    for await (const chunk of response) hash.update(chunk as Buffer);
+    await exchange(server, { method, path: "/api/v1/projects/admin/content/large.bin", headers: asAdmin, chunks }, (chunk) => hash.update(chunk));
     return { added: server.megabytes("VmHWM") - before, sha256: hash.digest("hex") };
   }
 
   const chunks = new Array<Buffer>(1024).fill(randomBytes(GIB / 1024));
-  const upload = await exchange("PUT", chunks);
-  const download = await exchange("GET", []);
+  const upload = await stream("PUT", chunks);
+  const download = await stream("GET", []);
   assert.equal(download.sha256, chunks.reduce((hash, chunk) => hash.update(chunk), createHash("sha256")).digest("hex"));
   return { upload: upload.added, download: download.added };
 }

@@ -12,7 +12,7 @@ const expect = '"access_token"';
 
 /** Fails unless each answer is a stored rotation. A retry, which is answered without one, does not count. */
 function rotating(portcullis: Portcullis): Runner {
-  const rotations = () => portcullis.count("SELECT sum(generation) FROM refresh_chains");
+  const rotations = () => portcullis.storage.count("SELECT sum(generation) FROM refresh_chains");
   let grant = 0;
   return async (seconds) => {
     // The last replies of a run are lost, so each starts new chains. wrk also builds a request that it never sends.

@@ -34,7 +34,7 @@ export function overManyTokens(portcullis: Portcullis): Runner {
   };
 }
 
-async function toolsOf(server: Program, headers: Headers): Promise<{ name: string }[]> {
+export async function toolsOf(server: Program, headers: Headers): Promise<{ name: string }[]> {
   return (await result<{ tools: { name: string }[] }>(server, listTools(headers))).tools;
 }
 
@@ -73,12 +73,12 @@ export async function whoami(): Promise<void> {
 
 export async function spread(): Promise<void> {
   using portcullis = await Portcullis.start();
-  const last = portcullis.count("SELECT max(id) FROM activity");
+  const last = portcullis.lastRecord();
   const rates = await race({
     many: overManyTokens(portcullis),
     one: portcullis.recording("whoami", whoamiLoad(asAdmin)),
   });
-  const used = portcullis.count("SELECT count(DISTINCT grant_id) FROM activity WHERE id > ?", last);
+  const used = portcullis.storage.count(`SELECT count(DISTINCT grant_id) FROM activity WHERE id > ${last}`);
   const work = `\`whoami\` over ${used.toLocaleString("en-US")} tokens, both kinds and eras`;
   printComparisons("Many tokens", [[work, rates.many, "one token", rates.one, withinAQuarter]]);
 }
