@@ -20,15 +20,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, test-install]
+        script: [test, test-install archive]
     env:
       RUSTUP_TOOLCHAIN: "1.95"
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-          # cargo install --git cannot fetch from a shallow clone.
-          fetch-depth: 0
       - name: Install Rust
         run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - name: Allow the namespaces that keep the end-to-end tests offline

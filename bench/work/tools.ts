@@ -61,13 +61,16 @@ export async function list(): Promise<void> {
 export async function whoami(): Promise<void> {
   using portcullis = await Portcullis.start();
   using rmcp = await startRmcpLike(portcullis);
+  const load = whoamiLoad(asPeerUser);
   const rates = await race({
     own: portcullis.recording("whoami", whoamiLoad(asAdmin)),
-    rmcp: loading(rmcp, whoamiLoad(asPeerUser)),
+    rmcp: loading(rmcp, load),
+    constant: loading(rmcp, { ...load, requests: load.requests.map((request) => ({ ...request, path: "/constant" })) }),
   });
   printComparisons("Calling a tool", [
     ["`whoami`, recorded", rates.own, "rmcp", rates.rmcp, atLeast(2)],
     ["The same, against the floor", rates.own, "rmcp", rates.rmcp, atLeast(1)],
+    ["The same, against the ceiling", rates.own, "axum, sending a constant", rates.constant],
   ]);
 }
 

@@ -27,8 +27,10 @@ impl Paging {
 
     /// One more than a page, which shows that another page follows.
     pub fn rows_to_load(self) -> u64 {
-        let length = if let Self::Rows(length) = self { length } else { MAX_ITEMS_IN_RESULT };
-        length as u64 + 1
+        match self {
+            Self::ToolResult => MAX_ITEMS_IN_RESULT as u64 + 1,
+            Self::Rows(length) => length as u64 + 1,
+        }
     }
 
     /// Cuts `items` down to one page and returns the cursor of the next, if there is one.
@@ -37,7 +39,10 @@ impl Paging {
         items: &mut Vec<T>,
         key: impl Fn(&T) -> K,
     ) -> Option<String> {
-        let length = if let Self::Rows(length) = self { length } else { fitting(items).max(1) };
+        let length = match self {
+            Self::ToolResult => fitting(items).max(1),
+            Self::Rows(length) => length,
+        };
         if length >= items.len() {
             return None;
         }

@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { globSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Page } from "@playwright/test";
+import { admin } from "../support/portcullis.ts";
 import { type Api, MiB, sha256, statusOf } from "./steps/api.ts";
 import { expect, test } from "./steps/fixtures.ts";
 import { Install } from "./steps/install.ts";
@@ -68,14 +71,45 @@ test("a damaged backup is refused, and the whole one can follow it", async ({ si
   const whole = readFileSync(file);
   const start = whole.indexOf(content);
   const cuts = [0, 100, 2048, start >> 1, start - 512, start + 1000].map((length) => whole.subarray(0, length));
+  const key = readFileSync(join(embedded.dataDir, "secret.key"));
+  const changes = [start, whole.indexOf(key), whole.indexOf(admin.email)].map((at) => Buffer.from(whole).fill("_", at, at + 4));
 
   await using target = new Install();
-  for (const bytes of [...cuts, Buffer.from(whole).fill(0, start, start + 100)]) {
+  for (const bytes of [...cuts, ...changes]) {
     writeFileSync(damaged, bytes);
     await expect.soft(target.command(["restore", damaged]), `${bytes.length} bytes`).rejects.toThrow("is not a whole Portcullis backup");
   }
+  writeFileSync(damaged, whole);
+  execFileSync("tar", ["--append", "--file", damaged, "--directory", embedded.dataDir, "--transform", "s|.*|objects/1|", "secret.key"]);
+  await expect(target.command(["restore", damaged])).rejects.toThrow("its content has changed");
   await target.command(["restore", file]);
   expect(await api.at(await target.serve()).digest("file")).toBe(sha256(content));
+});
+
+test("objects that are damaged on disk are named, and cost the backup nothing else", async ({ single: { api }, embedded }) => {
+  for (const slug of ["whole", "changed", "missing"]) await api.upload(slug, slug);
+  for (const blob of globSync(join(embedded.dataDir, "objects/**/*.blob"))) {
+    const slug = readFileSync(blob, "utf8");
+    if (slug === "changed") writeFileSync(blob, "CHANGED");
+    if (slug === "missing") rmSync(blob);
+  }
+  const file = join(embedded.folder, "backup.tar");
+  await expect(embedded.command(["backup", file])).rejects.toThrow("such as: changed, missing");
+  expect(globSync(join(embedded.dataDir, "objects/*staging*"))).toEqual([]);
+
+  await using target = new Install();
+  await target.command(["restore", file]);
+  expect(await api.at(await target.serve()).digest("whole")).toBe(sha256(Buffer.from("whole")));
+});
+
+test("a copy that is restored into the original's store shares no blob with it", async ({ single: { api }, embedded }) => {
+  await api.upload("file", "original");
+  const file = join(embedded.folder, "backup.tar");
+  await embedded.command(["backup", file]);
+  await using copy = new Install({ PORTCULLIS_STORE_URL: pathToFileURL(join(embedded.dataDir, "objects")).href });
+  await copy.command(["restore", file]);
+  await api.at(await copy.serve()).upload("file", "replaced");
+  expect(await api.digest("file")).toBe(sha256(Buffer.from("original")));
 });
 
 test("nothing is written over a backup, or over an install with users", async ({ single: { api }, embedded }) => {

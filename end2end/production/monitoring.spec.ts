@@ -91,3 +91,10 @@ test("metrics count requests and tool calls, on a listener of their own", async 
   expect((await fetch(`${server.url}/metrics`)).status).toBe(404);
   expect((await fetch(new URL("/mcp", url))).status).toBe(404);
 });
+
+test("a mistyped log level silences no warning", async ({ embedded }) => {
+  embedded.env.PORTCULLIS_PUBLIC_URL = "http://portcullis.example";
+  const server = await embedded.serve("--log", "warning");
+  await server.stop();
+  expect(server.stderr).toContain("without HTTPS");
+});

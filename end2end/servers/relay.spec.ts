@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { modernStdio, published } from "./steps/entries.ts";
+import { modernStdio, published, tiny } from "./steps/entries.ts";
 import { expect, test } from "./steps/fixtures.ts";
 import { connect } from "./steps/oauth.ts";
 import { prompts, resources, results } from "./upstreams/content.ts";
@@ -71,4 +71,17 @@ test("numbers keep every digit", async ({ serve }) => {
   const { caller } = await serve({ test: modernStdio });
   const input = { numbers: [1.0715660391465826e-75, 0.9762650294182853, 123456789.12345679, Number.MAX_SAFE_INTEGER] };
   expect(await caller.use("test_echo", input)).toEqual(input);
+});
+
+test("a stdio server's arguments and result pass as they were written, whatever their line breaks", async ({ serve }) => {
+  const { server, caller } = await serve({ tiny });
+  const body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"tiny_mirror","arguments":{"id":123456789012345678901234567890,\r\n"price":1.10}}}';
+  const headers = { authorization: `Bearer ${caller.token}`, "content-type": "application/json" };
+  const answer = await (await fetch(server.mcpUrl, { method: "POST", headers, body })).text();
+  expect(answer).toContain('"arguments":{"id":123456789012345678901234567890,  "price":1.10}');
+});
+
+test("a stdio server's ping is answered, and its other requests are refused", async ({ serve }) => {
+  const { caller } = await serve({ tiny });
+  expect(await caller.use("tiny_ask")).toMatchObject({ ping: { id: "a", result: {} }, roots: { id: "b", error: { code: -32601 } } });
 });

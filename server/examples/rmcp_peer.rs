@@ -1,7 +1,8 @@
 //! The benchmark's fastest peer: stock rmcp behind a constant bearer token, with no database and no record.
 //!
 //! It listens on loopback at `PORT`. `ANSWERS` names a JSON file with the `tools` to list and the
-//! `caller` to answer every call with, so that it sends what Portcullis sends.
+//! `caller` to answer every call with, so that it sends what Portcullis sends. `/constant` sends
+//! that answer without reading the request, which shows the most that any server could do.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use bytes::Bytes;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -21,6 +24,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
+use serde_json::json;
 use tokio::net::TcpListener;
 
 #[global_allocator]
@@ -70,11 +74,17 @@ async fn main() -> anyhow::Result<()> {
     let answers = std::fs::read(std::env::var("ANSWERS").context("ANSWERS")?)?;
     let peer = Peer(Arc::new(serde_json::from_slice(&answers)?));
 
+    let result = CallToolResult::structured(peer.0.caller.clone());
+    let constant = Bytes::from(json!({ "jsonrpc": "2.0", "id": 1, "result": result }).to_string());
+
     let mut config = StreamableHttpServerConfig::default();
     config.legacy_session_mode = false;
     config.json_response = true;
     let sessions = Arc::new(NeverSessionManager::default());
     let mcp = StreamableHttpService::new(move || Ok(peer.clone()), sessions, config);
-    let app = Router::new().route_service("/mcp", mcp).layer(middleware::from_fn(require_bearer));
+    let app = Router::new()
+        .route_service("/mcp", mcp)
+        .layer(middleware::from_fn(require_bearer))
+        .route("/constant", post(([(header::CONTENT_TYPE, "application/json")], constant)));
     Ok(axum::serve(TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?, app).await?)
 }

@@ -84,7 +84,7 @@ pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> 
             row.suspended_at = Set((what == Change::Suspend).then(|| core.now()));
         }
     }
-    row.amend(&*change).await?;
+    row.amend(&change).await?;
 
     if user::Entity::find()
         .filter(Column::IsAdmin.eq(true).and(Column::SuspendedAt.is_null()))
@@ -141,9 +141,7 @@ pub async fn recover(core: &Core, email: &str, new_password: &str, make_admin: b
     })?;
     let id = row.id;
     if make_admin {
-        user::ActiveModel { is_admin: Set(true), ..row.into_active_model() }
-            .amend(&*change)
-            .await?;
+        user::ActiveModel { is_admin: Set(true), ..row.into_active_model() }.amend(&change).await?;
     }
     reset_password(core, &change, id, hash).await?;
     record_event(

@@ -6,7 +6,7 @@ use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
 use super::Filter;
-use super::digest::EVERYONE;
+use super::digest::{EVERYONE, HOUR};
 use super::selection::Selection;
 use crate::accounts::User;
 use crate::db::Fetch;
@@ -64,7 +64,7 @@ async fn hours(
     let (calls, id) = selection.calls(core);
     let counts = calls
         .select_only()
-        .expr_as(Expr::cust("at - at % 3600000"), "start")
+        .expr_as(Expr::cust(HOUR), "start")
         .expr(Expr::cust("count(*)"))
         .expr(Expr::cust("count(nullif(outcome, 'ok'))"))
         .filter(id.gte(first_call).and(activity::Column::At.gte(first)))

@@ -13,6 +13,8 @@ use crate::tables::instance;
 pub(super) const RECORD_LOCK: &str = "activity";
 /// Stands for all users together.
 pub(super) const EVERYONE: UserId = UserId(0);
+/// In SQL, the start of a call's hour.
+pub(super) const HOUR: &str = "at - at % 3600000";
 /// Other writers get their turn between steps.
 pub(super) const CALLS_PER_STEP: u32 = 100_000;
 
@@ -35,13 +37,20 @@ pub async fn catch_up(db: &Db) -> Result<(), DbErr> {
     Ok(())
 }
 
+/// Removes from the users' lists what is older than the oldest call.
+pub async fn forget_deleted(db: &Db) -> Result<(), DbErr> {
+    let sql = "DELETE FROM user_calls WHERE call_id <
+        (SELECT coalesce((SELECT min(id) FROM activity), activity_digested + 1) FROM instance)";
+    db.write(Statement::from_string(db.backend(), sql)).await.map(drop)
+}
+
 /// Takes in the calls whose ids are above `$1` and up to `$2`.
 fn step() -> [String; 3] {
     const CALLS: &str = "activity WHERE id > $1 AND id <= $2";
     let totals = |user: &str, groups: &str| {
         format!(
             "INSERT INTO activity_hours (user_id, start, first_call, calls, errors)
-             SELECT {user}, at - at % 3600000, min(id), count(*), count(nullif(outcome, 'ok'))
+             SELECT {user}, {HOUR}, min(id), count(*), count(nullif(outcome, 'ok'))
              FROM {CALLS} GROUP BY {groups}
              ON CONFLICT (user_id, start) DO UPDATE
              SET calls = activity_hours.calls + excluded.calls, errors = activity_hours.errors + excluded.errors"

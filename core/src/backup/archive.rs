@@ -62,12 +62,16 @@ pub fn open(file: &Path) -> anyhow::Result<tar::Archive<impl BufRead + use<>>> {
 /// Succeeds if the members are the ones that the archive's own list names, unchanged.
 pub async fn verify(mut archive: tar::Archive<impl Read>) -> anyhow::Result<()> {
     let mut expected_list = Checksum::default();
-    for member in archive.entries()? {
+    let mut members = archive.entries()?;
+    while let Some(member) = members.next() {
         let mut member = Summing(member?, Checksum::default());
         io::copy(&mut member, &mut io::sink())?;
         let (name, sha256) = (member.0.path()?.display().to_string(), member.1.hex());
         if name == SUMS {
-            ensure!(sha256 == expected_list.hex(), "its content has changed");
+            ensure!(
+                sha256 == expected_list.hex() && members.next().is_none(),
+                "its content has changed"
+            );
             return Ok(());
         }
         expected_list.take(line(&sha256, &name).as_bytes());

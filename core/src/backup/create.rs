@@ -14,7 +14,16 @@ use crate::{Core, Storage, accounts};
 
 /// Writes an embedded install to `file`, as it is at one moment, whether or not a server is using it.
 /// Returns the slugs of the objects whose bytes were found missing or changed.
-pub async fn create(core: &Core, storage: &Storage, file: &Path) -> anyhow::Result<Vec<String>> {
+pub async fn create(
+    core: &Core,
+    storage: &Storage,
+    file: &Path,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<Vec<String>> {
+    super::unless_stopped(stop, write(core, storage, file)).await
+}
+
+async fn write(core: &Core, storage: &Storage, file: &Path) -> anyhow::Result<Vec<String>> {
     ensure!(
         storage.database_url.is_none() && storage.store_url.is_none(),
         "this backs up an install that keeps everything in its data folder. Back up PostgreSQL and S3 with their own tools"

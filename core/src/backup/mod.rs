@@ -15,6 +15,17 @@ use tempfile::TempDir;
 pub use create::create;
 pub use restore::restore;
 
+/// Drops the work when `stop` completes, which removes its temporary files.
+async fn unless_stopped<T>(
+    stop: impl Future<Output = ()>,
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    tokio::select! {
+        outcome = Box::pin(work) => outcome,
+        () = stop => anyhow::bail!("stopped by a signal before the end"),
+    }
+}
+
 /// A private folder in `parent`. One that a crash leaves in a store's folder is swept.
 fn staging_in(parent: &Path) -> anyhow::Result<TempDir> {
     tempfile::Builder::new()

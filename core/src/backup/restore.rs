@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use sea_orm::{EntityTrait, Set, Unchanged};
 
 use super::archive::{self, OBJECTS};
-use super::rows;
+use super::{rows, unless_stopped};
 use crate::activity::digest;
 use crate::db::{Db, Run, Save};
 use crate::instance::{DATABASE_FILE, DataDir, KEY_FILE, sqlite_url};
@@ -17,9 +17,16 @@ use crate::{Storage, accounts};
 const OCCUPIED: &str = "this install has users, and nothing is restored over them. Choose an empty data folder or database";
 
 /// Fills an install that has no user yet, of any kind, from `file`. Nothing is written unless the file is whole.
-pub async fn restore(storage: &Storage, file: &Path) -> anyhow::Result<()> {
+pub async fn restore(
+    storage: &Storage,
+    file: &Path,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<()> {
+    let mut stop = std::pin::pin!(stop);
     let damaged = || format!("{} is not a whole Portcullis backup", file.display());
-    archive::verify(archive::open(file)?).await.with_context(damaged)?;
+    let unverified = archive::open(file)?;
+    unless_stopped(&mut stop, async { archive::verify(unverified).await.with_context(damaged) })
+        .await?;
     let mut archive = archive::open(file)?;
     let mut members = archive.entries()?;
     let mut next = |name: &str| {
@@ -71,7 +78,7 @@ pub async fn restore(storage: &Storage, file: &Path) -> anyhow::Result<()> {
         }
         Ok(txn)
     };
-    match prepared.await {
+    match unless_stopped(stop, prepared).await {
         Ok(txn) => txn.commit().await?,
         Err(cause) => {
             blobs.delete_folder(&folder).await;

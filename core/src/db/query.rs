@@ -88,9 +88,10 @@ pub trait Save: ActiveModelTrait<Entity: Table> {
         Insert::one(self).run_returning::<Self::Entity>(txn).await
     }
 
-    /// Writes the fields that are set to the row with this id.
+    /// Writes the fields that are set to the row with this id, and fails if it is gone.
     async fn amend(self, txn: &Txn) -> Result<()> {
-        Self::Entity::update(self).validate()?.run(txn).await.map(drop)
+        let changed = Self::Entity::update(self).validate()?.run(txn).await?;
+        if changed == 0 { Err(DbErr::RecordNotUpdated) } else { Ok(()) }
     }
 }
 

@@ -49,6 +49,11 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// Why a connection is over. One without an ending has expired.
+    pub fn of_connection(ending: Option<Self>) -> String {
+        ending.map_or_else(|| "It was not used for 60 days.".into(), |ending| ending.to_string())
+    }
+
     pub fn is_alarming(self) -> bool {
         matches!(self, Self::RefreshReplayed | Self::CodeReplayed)
     }

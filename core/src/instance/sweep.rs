@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
-use crate::db::{Fetch, Run};
+use crate::db::Run;
 use crate::tables::{
     activity, activity_hour, attempt, authorization, bearer, grant, invitation, security_event,
-    session, share, sign_in_failure, user_call,
+    session, share, sign_in_failure,
 };
 use crate::{Core, Result, Timestamp, accounts, oauth, store};
 
@@ -52,12 +52,7 @@ impl Core {
             now - crate::activity::RETENTION,
         )
         .await?;
-        let oldest_call = activity::Entity::find().order_by_asc(activity::Column::Id);
-        let oldest_call = oldest_call.row(&self.db).await?.map(|call| call.id);
-        user_call::Entity::delete_many()
-            .filter(user_call::Column::CallId.lt(oldest_call.unwrap_or_default()))
-            .run(&self.db)
-            .await?;
+        crate::activity::digest::forget_deleted(&self.db).await?;
         self.limits.forget_idle();
         store::sweep_orphans(self).await
     }

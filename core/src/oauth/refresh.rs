@@ -57,9 +57,7 @@ pub async fn refresh(
         let (chain, grant) =
             found.ok_or_else(|| dead("The refresh token is unknown, or is another client's."))?;
         if !grant.is_live(core.now()) {
-            let reason = grant
-                .ending
-                .map_or_else(|| "It was not used for 60 days.".into(), |ending| ending.to_string());
+            let reason = Ending::of_connection(grant.ending);
             return Err(dead(&format!("The connection has ended. {reason}"))
                 .of_user(grant.user_id)
                 .into());
@@ -81,7 +79,7 @@ pub async fn refresh(
         let spending = is_current.then(|| rotation(core, chain, &successor, salt));
         let (tokens, access_token) = issue::tokens(core, &grant, generation, scope_cap, successor);
 
-        let mut writes = Vec::from_iter(spending.into_iter().flatten());
+        let mut writes: Vec<_> = spending.into_iter().flatten().collect();
         writes.push(core.db.build(&access_token));
         if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
             let own = bearer::Column::GrantId.eq(grant.id);

@@ -43,14 +43,14 @@ pub async fn create(
         created_at: Set(core.now()),
         ..Default::default()
     };
-    let row = row.add(&**change).await?;
+    let row = row.add(change).await?;
     let membership = member::ActiveModel {
         project_id: Set(row.id),
         user_id: Set(owner),
         role: Set(Role::Owner),
         ..Default::default()
     };
-    membership.add(&**change).await?;
+    membership.add(change).await?;
     Ok(row)
 }
 

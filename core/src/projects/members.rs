@@ -86,7 +86,7 @@ pub async fn set_role(
             role: Set(role),
             ..Default::default()
         };
-        row.add(&*change).await?;
+        row.add(&change).await?;
     }
     let standing = role.map_or_else(|| "no longer a member".into(), |role| format!("now {role}"));
     let detail = format!("{}: {standing}, by {}", project.slug, user.caller.email);

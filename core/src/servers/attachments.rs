@@ -67,7 +67,7 @@ pub async fn adopt(core: &Core, mut names: Vec<&str>) -> Result<()> {
             .is_none()
         {
             let server = server::ActiveModel { name: Set(name.into()), ..Default::default() }
-                .add(&*change)
+                .add(&change)
                 .await?;
             if let Some(admin) = &admin {
                 attach(&change, server.id, admin.default_project_id).await?;
@@ -116,7 +116,7 @@ async fn attach(change: &AccessChange, server: i64, project: ProjectId) -> Resul
         project_id: Set(project),
         ..Default::default()
     }
-    .add(&**change)
+    .add(change)
     .await?;
     Ok(())
 }

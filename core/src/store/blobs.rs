@@ -14,15 +14,17 @@ use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
 use object_store::{
-    ClientConfigKey, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
+    ClientConfigKey, GetResultPayload, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
 };
 use tokio::io::AsyncWriteExt;
+use tokio_util::io::ReaderStream;
 use url::Url;
 
 use crate::{Error, OpenError, Result, secret};
 
 /// The least that S3 accepts as one part of an upload.
 const PART_SIZE: usize = 5 * 1024 * 1024;
+const CHUNK_SIZE: usize = 128 * 1024;
 const RETRY_FOR: Duration = Duration::from_secs(20);
 const PARTS_AT_ONCE: usize = 2;
 /// What an upload holds in memory at most: the part that it fills, and those on their way.
@@ -81,7 +83,7 @@ impl Blobs {
         mut content: impl std::io::Read,
     ) -> anyhow::Result<String> {
         let mut blob = self.create(folder);
-        let mut buffer = vec![0; 256 * 1024];
+        let mut buffer = vec![0; CHUNK_SIZE];
         while let length @ 1.. = content.read(&mut buffer)? {
             blob.write(Bytes::copy_from_slice(&buffer[..length])).await?;
         }
@@ -106,27 +108,48 @@ impl Blobs {
     }
 
     /// `None` if the blob has been replaced or deleted since its row was read.
-    pub(super) async fn read(
+    pub(super) async fn stream(
         &self,
         key: &str,
-        range: Range<u64>,
     ) -> Result<Option<BoxStream<'static, Result<Bytes>>>> {
+        Ok(if_found(self.store.get(&key.into()).await)?.map(|found| match found.payload {
+            // The store's own stream changes threads every 8 KiB.
+            GetResultPayload::File(file, _) => {
+                ReaderStream::with_capacity(tokio::fs::File::from_std(file), CHUNK_SIZE)
+                    .map_err(Error::fault)
+                    .boxed()
+            }
+            GetResultPayload::Stream(bytes) => bytes.err_into().boxed(),
+        }))
+    }
+
+    /// `None` as for [`stream`](Self::stream).
+    pub(super) async fn read(&self, key: &str, range: Range<u64>) -> Result<Option<Bytes>> {
         if range.is_empty() {
-            return Ok(Some(futures_util::stream::empty().boxed()));
+            return Ok(Some(Bytes::new()));
         }
-        match self.store.get_opts(&key.into(), GetOptions::new().with_range(Some(range))).await {
-            Ok(found) => Ok(Some(found.into_stream().err_into().boxed())),
-            Err(object_store::Error::NotFound { .. }) => Ok(None),
-            Err(cause) => Err(cause.into()),
+        // For a file, this takes one turn of another thread where `get_range` takes two.
+        let parts = self.store.get_ranges(&key.into(), std::slice::from_ref(&range)).await;
+        match if_found(parts)?.and_then(|mut parts| parts.pop()) {
+            Some(part) if (part.len() as u64) < range.end - range.start => {
+                Err(Error::fault(format!("blob {key} is shorter than its row says")))
+            }
+            part => Ok(part),
         }
     }
 
     /// A failure leaves an orphan, which the sweep removes.
     pub(super) async fn delete(&self, key: &str) {
-        match self.store.delete(&key.into()).await {
-            Ok(()) | Err(object_store::Error::NotFound { .. }) => {}
-            Err(cause) => tracing::warn!("cannot delete a blob: {cause}"),
+        if let Err(cause) = if_found(self.store.delete(&key.into()).await) {
+            tracing::warn!("cannot delete a blob: {cause}");
         }
+    }
+}
+
+fn if_found<T>(outcome: object_store::Result<T>) -> object_store::Result<Option<T>> {
+    match outcome {
+        Err(object_store::Error::NotFound { .. }) => Ok(None),
+        other => other.map(Some),
     }
 }
 

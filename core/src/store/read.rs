@@ -1,11 +1,8 @@
 //! Reading an object: in pieces that fit a tool result, or as a stream.
 
-use std::ops::Range;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
-use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,35 +23,29 @@ pub struct Download {
     pub content_type: String,
     pub is_text: bool,
     pub sha256: String,
-    /// Of the whole object.
     pub size: u64,
-    /// The part of it that `bytes` yields.
-    pub range: Range<u64>,
     pub bytes: BoxStream<'static, Result<Bytes>>,
 }
 
 impl Download {
-    pub(super) async fn open(
-        core: &Core,
-        row: object::Model,
-        range: Range<u64>,
-    ) -> Result<Option<Self>> {
-        let size = row.size.unsigned_abs();
-        let range = range.start.min(size)..range.end.min(size);
-        let bytes = core.blobs.read(&row.blob, range.clone()).await?;
-        let object::Model { slug, content_type, is_text, sha256, .. } = row;
-        Ok(bytes.map(|bytes| Self { slug, content_type, is_text, sha256, size, range, bytes }))
+    pub(super) async fn open(core: &Core, row: object::Model) -> Result<Option<Self>> {
+        let object::Model { slug, content_type, is_text, sha256, size, blob, .. } = row;
+        let (size, bytes) = (size.unsigned_abs(), core.blobs.stream(&blob).await?);
+        Ok(bytes.map(|bytes| Self { slug, content_type, is_text, sha256, size, bytes }))
     }
 }
 
 pub async fn download(call: &Call, input: Get) -> Result<Download> {
-    open(call, &input, 0..u64::MAX).await
+    with_blob(call, &input, |row| Download::open(&call.core, row)).await
 }
 
-async fn open(call: &Call, which: &Get, range: Range<u64>) -> Result<Download> {
+/// An overwrite may remove the blob after its row has been read. Then a newer row is there to try.
+async fn with_blob<T, F>(call: &Call, which: &Get, open: impl Fn(object::Model) -> F) -> Result<T>
+where
+    F: Future<Output = Result<Option<T>>>,
+{
     let project = call.project(which.project.as_deref(), Role::Viewer)?;
     let mut missing = None;
-    // An overwrite may remove the blob between the two reads. Then a newer row is there to read.
     loop {
         let row = objects::require(&call.core.db, project, &which.slug).await?;
         if missing.replace(row.id) == Some(row.id) {
@@ -63,8 +54,8 @@ async fn open(call: &Call, which: &Get, range: Range<u64>) -> Result<Download> {
                 row.blob
             )));
         }
-        if let Some(download) = Download::open(&call.core, row, range.clone()).await? {
-            return Ok(download);
+        if let Some(opened) = open(row).await? {
+            return Ok(opened);
         }
     }
 }
@@ -106,18 +97,24 @@ pub async fn read(call: &Call, input: Read) -> Result<Piece> {
     let offset = input.offset.unwrap_or(0);
     let limit = input.limit.filter(|limit| *limit > 0).unwrap_or(u64::MAX).min(MAX_TEXT_PIECE);
     // The margins hold the rest of any character that an edge of the piece falls inside.
-    let window =
-        offset.saturating_sub(LONGEST_CHARACTER)..offset.saturating_add(limit + LONGEST_CHARACTER);
-    let found = open(call, &Get { project: input.project, slug: input.slug }, window).await?;
-    if offset > found.size {
+    let (first, last) = (
+        offset.saturating_sub(LONGEST_CHARACTER),
+        offset.saturating_add(limit + LONGEST_CHARACTER),
+    );
+    let which = Get { project: input.project, slug: input.slug };
+    let (found, window) = with_blob(call, &which, |row| async move {
+        let range = first..last.min(row.size.unsigned_abs());
+        Ok(call.core.blobs.read(&row.blob, range).await?.map(|window| (row, window)))
+    })
+    .await?;
+    let size = found.size.unsigned_abs();
+    if offset > size {
         return Err(Error::invalid(format!(
-            "`offset` is past the end: the object has {} bytes.",
-            found.size
+            "`offset` is past the end: the object has {size} bytes."
         )));
     }
-    let window: Vec<u8> = found.bytes.map_ok(Vec::from).try_concat().await?;
     let index = |length: u64| usize::try_from(length).unwrap_or(usize::MAX);
-    let start = index(offset - found.range.start);
+    let start = index(offset - first);
 
     let (span, text, content_base64) = if found.is_text {
         let (start, text) = text_piece(&window, start, index(limit));
@@ -126,12 +123,12 @@ pub async fn read(call: &Call, input: Read) -> Result<Piece> {
         let span = start..window.len().min(start + index(limit.min(MAX_BINARY_PIECE)));
         (span.clone(), None, Some(BASE64_STANDARD.encode(&window[span])))
     };
-    let [offset, end] = [span.start, span.end].map(|index| found.range.start + index as u64);
-    let next_offset = (end < found.size).then_some(end);
+    let [offset, end] = [span.start, span.end].map(|index| first + index as u64);
+    let next_offset = (end < size).then_some(end);
     Ok(Piece {
         slug: found.slug,
         content_type: found.content_type,
-        size: found.size,
+        size,
         offset,
         next_offset,
         text,

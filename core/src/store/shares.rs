@@ -120,7 +120,7 @@ pub async fn open(core: &Core, token: &str) -> Result<Download> {
     if !could_share {
         return Err(gone());
     }
-    Download::open(core, object, 0..u64::MAX).await?.ok_or_else(gone)
+    Download::open(core, object).await?.ok_or_else(gone)
 }
 
 /// In a query of objects, when the last link to each expires.

@@ -1,4 +1,6 @@
 /** Who gets in with single sign-on. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { press, signIn } from "../../support/pages.ts";
 import { admin } from "../../support/portcullis.ts";
 import { expectDeadLink, expectSignedIn, expectSignedOut, invite, manage, signOut } from "../steps/accounts.ts";
@@ -45,7 +47,7 @@ test("an allowed domain cannot make the first account", async ({ page, start, pr
   await expect(page.getByRole("alert")).toContainText("no account");
 });
 
-test("an invitation's link admits any identity, also at the second try", async ({ dashboard, visitor, provider }) => {
+test("an invitation's link admits any identity, also at the second try, and is not stored", async ({ dashboard, visitor, server, provider }) => {
   const link = await invite(dashboard, colleague.email, "Admin");
   await visitor.goto(link);
   provider.isDown = true;
@@ -56,6 +58,18 @@ test("an invitation's link admits any identity, also at the second try", async (
   await expectSignedIn(visitor, colleague.email);
   await expect(visitor.getByRole("link", { name: "People" })).toBeVisible();
   await expectDeadLink(visitor, link);
+
+  const stored = ["portcullis.db", "portcullis.db-wal"].map((file) => readFileSync(join(server.env.PORTCULLIS_DATA_DIR ?? "", file), "latin1")).join("");
+  expect([colleague.email, "pci_"].filter((text) => stored.includes(text))).toEqual([colleague.email]);
+});
+
+test("an invitation that was abandoned at the provider admits nobody who signs in after it", async ({ dashboard, visitor, server, provider }) => {
+  await visitor.goto(await invite(dashboard, colleague.email, "Admin"));
+  await visitor.getByRole("button", { name: "Continue with" }).click();
+  await visitor.waitForURL((url) => url.href.startsWith(provider.issuer));
+  await visitor.goto(server.url);
+  await continueAs(visitor, "someone with no email");
+  await expect(visitor.getByRole("alert")).toContainText("Ask an admin for an invitation");
 });
 
 test("an invited email needs no link once it is verified", async ({ dashboard, visitor, server, provider }) => {

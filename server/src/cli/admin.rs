@@ -221,20 +221,21 @@ impl Archive {
     pub async fn create(self) -> anyhow::Result<()> {
         let core = open_existing(self.storage.clone()).await?;
         let storage = self.storage.resolve()?;
-        let damaged = unless_stopped(backup::create(&core, &storage, &self.file)).await?;
+        let damaged = backup::create(&core, &storage, &self.file, super::stop_signal()?).await?;
         eprintln!("Wrote {}. It holds the server's key, so keep it private.", self.file.display());
         core.close().await?;
         ensure!(
             damaged.is_empty(),
-            "the backup has all else, but the bytes of these objects are missing or have changed in the data folder: {}",
-            damaged.join(", ")
+            "the backup has all else, but the bytes of some objects ({}) are missing or have changed in the data folder, such as: {}",
+            damaged.len(),
+            damaged[..damaged.len().min(20)].join(", ")
         );
         Ok(())
     }
 
     pub async fn restore(self) -> anyhow::Result<()> {
         let storage = self.storage.resolve()?;
-        unless_stopped(backup::restore(&storage, &self.file)).await?;
+        Box::pin(backup::restore(&storage, &self.file, super::stop_signal()?)).await?;
         eprintln!(
             "Restored {}. Tokens and apps that were revoked since it was made work again.",
             self.file.display()
@@ -246,15 +247,6 @@ impl Archive {
             );
         }
         Ok(())
-    }
-}
-
-/// Drops the work at a signal, which removes its temporary files.
-async fn unless_stopped<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let stop = super::stop_signal()?;
-    tokio::select! {
-        outcome = Box::pin(work) => outcome,
-        () = stop => bail!("stopped by a signal before the end"),
     }
 }
 

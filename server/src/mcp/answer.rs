@@ -40,12 +40,12 @@ impl Answer {
     }
 
     pub fn of(object: &impl Serialize) -> Self {
-        Self::new(members_of(object))
+        Self::new(written_members(object))
     }
 
     pub fn with_meta(self, mut meta: BTreeMap<String, &RawValue>) -> Self {
         meta.remove(SERVER_INFO_KEY);
-        Self { meta: members_of(&meta), ..self }
+        Self { meta: written_members(&meta), ..self }
     }
 
     pub fn cacheable(self) -> Self {
@@ -53,11 +53,14 @@ impl Answer {
     }
 }
 
-fn members_of(object: &impl Serialize) -> String {
-    let mut json = serde_json::to_string(object).expect("a JSON object can be written");
-    json.pop();
-    json.remove(0);
-    json
+/// What is between the braces of a JSON object.
+pub fn members_of(object: &str) -> &str {
+    let inner = object.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+    inner.unwrap_or_default().trim()
+}
+
+fn written_members(object: &impl Serialize) -> String {
+    members_of(&serde_json::to_string(object).expect("a JSON object can be written")).into()
 }
 
 pub struct Failure(Box<Details>);

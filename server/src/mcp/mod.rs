@@ -5,6 +5,7 @@ mod envelope;
 mod methods;
 mod origins;
 mod relay;
+mod relayed;
 mod resources;
 mod revision;
 mod tools;
@@ -18,6 +19,7 @@ use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use portcullis_core::Core;
 
+pub use answer::members_of;
 pub use origins::Origins;
 pub use revision::LATEST_LEGACY;
 

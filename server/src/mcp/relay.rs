@@ -1,16 +1,17 @@
 //! Tools, prompts and resources of the operator's servers, under the same checks and record as built-in ones.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use portcullis_core::Error;
 use portcullis_core::access::Scope;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::answer::{Answer, Failure, INTERNAL_ERROR, INVALID_PARAMS, LEGACY_RESOURCE_NOT_FOUND};
 use super::envelope::Params;
 use super::methods::Context;
+use super::relayed::Relayed;
 use crate::upstream::{Offer, RequestError, Upstream};
 
 const MAX_ARGUMENT_BYTES: usize = 8 << 20;
@@ -46,11 +47,12 @@ pub async fn call_tool(
             .request(context.caller.user_id, "tools/call", &params)
             .await
             .map_err(|error| failed(upstream, &error))?;
-        let relayed = Relayed::parse(upstream, &result, "content")?;
-        if relayed.0.get("isError").is_some_and(|flag| flag.get() == "true") {
+        let relayed =
+            Relayed::parse(&result, "content").map_err(|error| failed(upstream, &error))?;
+        if relayed.is_error() {
             call.note_failure();
         }
-        Ok(relayed.into_answer(context))
+        Ok(relayed.into_answer(context.era))
     };
     Some(call.perform_on_server(upstream.name(), name, tool.scope, Box::pin(work)).await)
 }
@@ -87,7 +89,7 @@ pub async fn get_prompt(context: &Context<'_>, params: &Params<'_>) -> Result<An
     })?;
     let params = named(&prompt.own_name, params)
         .map_err(|error| Failure::invalid_params(error.to_string()))?;
-    fetch(context, upstream, "prompts/get", &params, None).await
+    fetch(context, upstream, Wanted::Prompt, &params).await
 }
 
 /// `None` if no server within reach could have the resource. URIs pass through unchanged, since results link to them.
@@ -99,32 +101,38 @@ pub async fn read_resource(context: &Context<'_>, uri: &str) -> Option<Result<An
     if offer.claim_on(uri) == 0 && servers.len() > 1 {
         return None;
     }
-    Some(
-        fetch(context, upstream, "resources/read", &json!({ "uri": uri }).to_string(), Some(uri))
-            .await,
-    )
+    Some(fetch(context, upstream, Wanted::Resource(uri), &json!({ "uri": uri }).to_string()).await)
 }
 
-/// Reads the resource at `uri`, or without one gets a prompt.
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    Prompt,
+    Resource(&'a str),
+}
+
 async fn fetch(
     context: &Context<'_>,
     upstream: &Arc<Upstream>,
-    method: &str,
+    wanted: Wanted<'_>,
     params: &str,
-    uri: Option<&str>,
 ) -> Result<Answer, Failure> {
     let call = context.call();
-    let expected = if uri.is_some() { "contents" } else { "messages" };
+    let (method, list) = match wanted {
+        Wanted::Prompt => ("prompts/get", "messages"),
+        Wanted::Resource(_) => ("resources/read", "contents"),
+    };
     let work = async {
         match upstream.request(context.caller.user_id, method, params).await {
-            Ok(result) => Ok(Ok(Relayed::parse(upstream, &result, expected)?.into_answer(context))),
+            Ok(result) => Relayed::parse(&result, list)
+                .map(|relayed| Ok(relayed.into_answer(context.era)))
+                .map_err(|error| failed(upstream, &error)),
             Err(RequestError::Refused(error)) => {
                 call.note_failure();
-                Ok(Err(match (error.code.0, uri) {
-                    (INVALID_PARAMS | LEGACY_RESOURCE_NOT_FOUND, Some(uri)) => {
+                Ok(Err(match (error.code.0, wanted) {
+                    (INVALID_PARAMS | LEGACY_RESOURCE_NOT_FOUND, Wanted::Resource(uri)) => {
                         context.resource_not_found(uri, &error.message)
                     }
-                    (INVALID_PARAMS, None) => Failure::invalid_params(error.message),
+                    (INVALID_PARAMS, Wanted::Prompt) => Failure::invalid_params(error.message),
                     _ => Failure::new(INTERNAL_ERROR, error.message),
                 }))
             }
@@ -164,46 +172,12 @@ fn named(name: &str, params: &Params) -> portcullis_core::Result<String> {
         json.starts_with('"').then(|| serde_json::from_str::<String>(json).ok()).flatten();
     let json =
         unquoted.as_deref().map_or(json, |text| if text.trim().is_empty() { "{}" } else { text });
+    let params = format!(r#"{{"name":{},"arguments":{json}}}"#, Value::from(name));
     // Parsed in full, so that no server meets what is too deep or not Unicode.
-    serde_json::from_str::<Map<String, Value>>(json)
-        .map_err(|_| Error::invalid("The arguments must be a JSON object."))?;
-    Ok(format!(r#"{{"name":{},"arguments":{json}}}"#, Value::from(name)))
-}
-
-/// The members of an upstream's result, whose values are not parsed again.
-struct Relayed<'a>(BTreeMap<String, &'a RawValue>);
-
-impl<'a> Relayed<'a> {
-    fn parse(
-        upstream: &Upstream,
-        result: &'a str,
-        expected: &str,
-    ) -> portcullis_core::Result<Self> {
-        let members: BTreeMap<String, &RawValue> = serde_json::from_str(result).unwrap_or_default();
-        if members.get("resultType").is_some_and(|kind| kind.get() != r#""complete""#) {
-            return Err(Error::Upstream(format!(
-                "The server \"{}\" needs to ask the user something or to run a task, which cannot be passed on.",
-                upstream.name()
-            )));
-        }
-        if members.get(expected).is_none_or(|list| !list.get().starts_with('[')) {
-            return Err(failed(upstream, &RequestError::Malformed));
-        }
-        Ok(Self(members))
-    }
-
-    /// Drops what describes the upstream's era, which may not be the caller's.
-    fn into_answer(mut self, context: &Context) -> Answer {
-        let meta = self
-            .0
-            .remove("_meta")
-            .and_then(|meta| serde_json::from_str(meta.get()).ok())
-            .unwrap_or_default();
-        self.0.retain(|key, value| match key.as_str() {
-            "resultType" | "ttlMs" | "cacheScope" => false,
-            "structuredContent" => context.era.is_modern() || value.get().starts_with('{'),
-            _ => true,
-        });
-        Answer::of(&self.0).with_meta(meta)
+    let is_one_value = unquoted.is_none() || serde_json::from_str::<IgnoredAny>(json).is_ok();
+    let parsed = serde_json::from_str::<Value>(&params).ok().filter(|_| is_one_value);
+    match parsed {
+        Some(parsed) if parsed["arguments"].is_object() => Ok(params),
+        _ => Err(Error::invalid("The arguments must be a JSON object.")),
     }
 }

@@ -47,6 +47,7 @@ async fn users_see_their_own_calls_and_admins_see_all_but_only_in_a_browser() {
     let bobs = "2030-01-01T00:00:00Z,bob@example.com,script,store_upload_content,ada,ok";
     assert_eq!(exported(&bob, "").await, [bobs]);
     assert_eq!(exported(&bob, &format!("?credential={adas_token}")).await, [""; 0]);
+    assert_eq!(exported(&ada, &format!("?credential={}", bob.newest_grant().await)).await, [bobs]);
     let listed = as_ada.call("activity_list", json!({})).await;
     assert_eq!(column(&listed["calls"], "user"), ["ada@example.com"]);
 }
@@ -128,4 +129,5 @@ async fn the_chart_counts_each_call_once_in_its_hour_for_those_who_may_see_it() 
     assert_eq!(chart(&ada, None).await, [(2, 0), (1, 1)]);
     assert_eq!(chart(&member, None).await, [(1, 0), (1, 1)]);
     assert_eq!(chart(&ada, Some("whoami")).await, [(2, 0), (0, 0)]);
+    assert_eq!(chart(&member, Some("whoami")).await, [(1, 0), (0, 0)]);
 }

@@ -1,6 +1,7 @@
 //! Data that an earlier version stored opens, whole, in this one. A release adds its own fixture with
 //! `WRITE_FIXTURE=<version> cargo test stored_data`; those that are there never change.
 
+use std::future::pending;
 use std::path::{Path, PathBuf};
 
 use portcullis_core::backup;
@@ -34,7 +35,7 @@ async fn write_fixture(version: &str) {
     token.call("activity_list", json!({})).await;
 
     let file = fixtures().join(format!("{version}.tar"));
-    Box::pin(backup::create(&server.core, &server.storage.config(), &file)).await.unwrap();
+    backup::create(&server.core, &server.storage.config(), &file, pending()).await.unwrap();
     std::fs::write(file.with_extension("json"), format!("{secrets:#}\n")).unwrap();
 }
 
@@ -53,7 +54,7 @@ async fn every_fixture_opens_with_its_passwords_tokens_files_and_history() {
             serde_json::from_slice(&std::fs::read(file.with_extension("json")).unwrap()).unwrap();
         let secret = |name: &str| secrets[name].as_str().unwrap();
         let storage = TestStorage::new().await;
-        Box::pin(backup::restore(&storage.config(), &file)).await.unwrap();
+        Box::pin(backup::restore(&storage.config(), &file, pending())).await.unwrap();
         let server = Server::on(storage).await;
 
         server.browser().sign_in("ada@example.com", PASSWORD).await.expect(303);

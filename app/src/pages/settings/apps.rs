@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use portcullis_core::access::Caller;
-use portcullis_core::grants::Grant;
+use portcullis_core::grants::{Ending, Grant};
 
 use super::edit::GrantLinks;
 use crate::components::{
@@ -55,9 +55,7 @@ fn rows(group: Vec<Grant>, user: &Arc<Caller>) -> Html {
 fn row(connection: Grant, user: Arc<Caller>, is_grouped: bool) -> Html {
     let Grant { id, name, hint, access, created_at, last_used_at, ending, is_live, .. } =
         connection;
-    let why_ended = (!is_live).then(|| {
-        ending.map_or_else(|| "It was not used for 60 days.".into(), |ending| ending.to_string())
-    });
+    let why_ended = (!is_live).then(|| Ending::of_connection(ending));
     view! {
         <tr class:nested=is_grouped>
             <td>

@@ -11,7 +11,6 @@ use crate::pages::settings::METHODS_PATH;
 use crate::web::{Arrival, Fields, Reply};
 
 const JOURNEY_KEY: &str = "sso";
-const INVITATION_KEY: &str = "invitation";
 pub const WAITING_KEY: &str = "sso_waiting";
 
 /// An identity that waits for the account with its email to sign in.
@@ -22,23 +21,24 @@ struct Journey {
     flow: Flow,
     /// The form that the journey began with.
     fields: Fields,
+    /// Only the id, because the session is stored and the link is a secret.
+    invitation: Option<i64>,
 }
 
 pub async fn start(arrival: Arrival, fields: Fields) -> Reply {
-    if let Some(token) = fields.filled("invitation") {
-        // Its id, because the session is stored and the link is a secret.
-        let invitation = invitations::open(&arrival.core, &token).await?;
-        arrival.session.insert(INVITATION_KEY, invitation.id).await?;
-    }
+    let invitation = match fields.filled("invitation") {
+        Some(token) => Some(invitations::open(&arrival.core, &token).await?.id),
+        None => None,
+    };
     // Only someone who is signed in has another purpose than that.
     let kept: &[_] =
         if arrival.visitor().await?.is_some() { &["purpose", "next"] } else { &["next"] };
-    let fields = fields.only(kept);
+    let fields = fields.only(&[kept, &["invitation"]].concat());
     match sso::start(&arrival.core, arrival.address, Purpose::of(&fields) != Purpose::SignIn).await
     {
         Ok((url, flow)) => Ok(arrival
             .session
-            .insert(JOURNEY_KEY, Journey { flow, fields })
+            .insert(JOURNEY_KEY, Journey { flow, fields: fields.only(kept), invitation })
             .await
             .map(|()| Redirect::to(&url).into_response())?),
         Err(error) if Purpose::of(&fields) == Purpose::Connect => Err(error.into()),
@@ -47,7 +47,8 @@ pub async fn start(arrival: Arrival, fields: Fields) -> Reply {
 }
 
 pub async fn finish(arrival: Arrival, answer: Fields) -> Reply {
-    let Some(Journey { flow, fields }) = arrival.session.remove(JOURNEY_KEY).await? else {
+    let Some(Journey { flow, fields, invitation }) = arrival.session.remove(JOURNEY_KEY).await?
+    else {
         return conclude(
             &arrival,
             Fields::default(),
@@ -68,23 +69,18 @@ pub async fn finish(arrival: Arrival, answer: Fields) -> Reply {
         (Purpose::Confirm, Ok(identity)) => sso::user_of(core, &identity)
             .await?
             .ok_or_else(|| Error::forbidden("That sign-in is not connected to your account.")),
-        (Purpose::SignIn, Ok(identity)) => match sso::arrive(
-            core,
-            &identity,
-            arrival.session.get(INVITATION_KEY).await?,
-            arrival.address,
-        )
-        .await
-        {
-            Ok(sso::Arrival::SignedIn(user)) => Ok(user),
-            Ok(sso::Arrival::NeedsOwnSignIn(email)) => {
-                arrival.session.insert(WAITING_KEY, (&email, identity)).await?;
-                let fields =
-                    fields.only(&["next"]).with("purpose", "connect").with("email", &email);
-                return Ok(view::page(&arrival, fields, None).await?.into_response());
+        (Purpose::SignIn, Ok(identity)) => {
+            match sso::arrive(core, &identity, invitation, arrival.address).await {
+                Ok(sso::Arrival::SignedIn(user)) => Ok(user),
+                Ok(sso::Arrival::NeedsOwnSignIn(email)) => {
+                    arrival.session.insert(WAITING_KEY, (&email, identity)).await?;
+                    let fields =
+                        fields.only(&["next"]).with("purpose", "connect").with("email", &email);
+                    return Ok(view::page(&arrival, fields, None).await?.into_response());
+                }
+                Err(error) => Err(error),
             }
-            Err(error) => Err(error),
-        },
+        }
     };
     conclude(&arrival, fields, outcome).await
 }

@@ -55,7 +55,7 @@ pub async fn page(arrival: &Arrival, fields: Fields, failure: Option<&Error>) ->
             {needs_setup.then(|| view! { <Notice tone=Tone::Info>"There is no account yet. Open the set-up link that the server printed when it started."</Notice> })}
             <FormError error />
             {ways.password.then(|| view! { <form method="post" action="/sign-in" class="stack">{carried()} {password_fields(known_email, fields.get("email"))}</form> <p class="or">"or"</p> })}
-            {ways.provider.map(|provider| view! { <SsoButton provider fields=fields.only(&["next", "purpose"]) /> })}
+            {ways.provider.map(|provider| view! { <SsoButton provider fields=fields.only(&["next", "purpose", "invitation"]) /> })}
             {ways.passkey.then(|| view! { <form method="post" action="/sign-in/passkey" class="contents">{carried()} <PasskeyButton is_new=false /></form> })}
             {is_confirming.then(|| view! { <a class="link self-center" href="/settings/account">"Cancel"</a> })}
         }

@@ -3,27 +3,30 @@
 mod group;
 mod pool;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod transaction;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rusqlite::ErrorCode;
+use rusqlite::ErrorCode::{DatabaseBusy, OperationInterrupted};
 use sea_orm::sqlx::sqlite::SqliteConnectOptions;
 use sea_orm::{ColumnType, DbErr, Statement, Value};
 use tokio::sync::{Mutex, Semaphore};
 
 pub use self::transaction::Transaction;
 use self::{group::Queue, pool::Pool};
-use super::Result;
+use super::{PATIENCE, Result};
 
-/// A read that has held up its task's thread for this long starts again on another.
+/// A read that has held up its task's thread for this long, or meets a lock, starts again on another.
 const QUICK_READ: Duration = Duration::from_millis(2);
 const STEPS_BETWEEN_CLOCK_CHECKS: i32 = 2000;
 const SLOW_READS_AT_ONCE: usize = 4;
 const READER_PRAGMAS: &str = "PRAGMA query_only = ON";
 const WRITER_PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-    PRAGMA foreign_keys = ON; PRAGMA cache_size = -6000; PRAGMA journal_size_limit = 67108864";
+    PRAGMA foreign_keys = ON; PRAGMA cache_size = -6000; PRAGMA wal_autocheckpoint = 4000;
+    PRAGMA journal_size_limit = 67108864";
 
 #[derive(Clone)]
 pub struct Database(Arc<Shared>);
@@ -52,7 +55,11 @@ impl Database {
     pub async fn read(&self, query: Statement, columns: Vec<ColumnType>) -> Result<Vec<Value>> {
         tokio::task::coop::consume_budget().await;
         match self.read_until(Some(Instant::now() + QUICK_READ), &query, &columns) {
-            Err(cause) if cause.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {}
+            Err(cause)
+                if matches!(
+                    cause.sqlite_error_code(),
+                    Some(OperationInterrupted | DatabaseBusy)
+                ) => {}
             outcome => return outcome.map_err(fault),
         }
         let (db, room) = (self.clone(), self.0.slow_reads.clone().acquire_owned().await);
@@ -72,6 +79,7 @@ impl Database {
         let mut reader = self.0.readers.take()?;
         let is_late = deadline.map(|deadline| move || Instant::now() > deadline);
         reader.progress_handler(STEPS_BETWEEN_CLOCK_CHECKS, is_late)?;
+        reader.busy_timeout(if deadline.is_some() { Duration::ZERO } else { PATIENCE })?;
         let cells = statement::read(&reader, query, columns);
         self.0.readers.put_back(reader);
         cells
@@ -97,6 +105,6 @@ async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(fault)?.map_err(fault)
 }
 
-fn fault(cause: impl ToString) -> DbErr {
+fn fault(cause: impl std::fmt::Display) -> DbErr {
     DbErr::Query(sea_orm::RuntimeErr::Internal(cause.to_string()))
 }

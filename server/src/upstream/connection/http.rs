@@ -64,11 +64,9 @@ impl Session {
     }
 
     pub async fn request(&self, method: &str, params: &str) -> Result<String, RequestError> {
+        let params = serde_json::from_str(params).map_err(|_| RequestError::Malformed)?;
         let exchange = async {
-            let request = ClientRequest::CustomRequest(CustomRequest::new(
-                method,
-                serde_json::from_str(params).ok(),
-            ));
+            let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
             let mut pending = Pending(None, &self.ended);
             let handle = pending.0.insert(
                 self.peer

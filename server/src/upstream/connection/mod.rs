@@ -42,6 +42,8 @@ pub enum RequestError {
     BrokenOff,
     #[error("gave a malformed answer.")]
     Malformed,
+    #[error("needs to ask the user something or to run a task, which cannot be passed on.")]
+    Incomplete,
     #[error(
         "stopped or went away during the call, which may or may not have taken effect. It was not sent again."
     )]
@@ -77,7 +79,7 @@ pub struct DialError {
 }
 
 impl DialError {
-    fn unanswered(reason: impl ToString) -> Self {
+    fn unanswered(reason: impl std::fmt::Display) -> Self {
         Self { reason: reason.to_string(), was_answered: false }
     }
 }
@@ -140,8 +142,8 @@ impl Connection {
         self.ended.cancel();
     }
 
-    /// Sends a request once, and returns its result. `params` is a JSON object without spacing at its
-    /// braces. Dropping the future cancels the request upstream.
+    /// Sends a request once, and returns its result. `params` is a JSON object.
+    /// Dropping the future cancels the request upstream.
     pub async fn request(
         &self,
         method: &str,

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::exchange::Exchange;
 use super::{Dial, DialError, Opening, RequestError, introduction, messages};
+use crate::mcp::members_of;
 use crate::upstream::config::Program;
 use crate::upstream::{child, keeper};
 
@@ -104,7 +105,7 @@ impl Session {
     }
 
     pub async fn request(&self, method: &str, params: &str) -> Result<String, RequestError> {
-        let members = &params[1..params.len() - 1];
+        let members = members_of(params);
         let meta = self.meta.as_deref().unwrap_or_default();
         let comma = if meta.is_empty() || members.is_empty() { "" } else { "," };
         let line = |id| {

@@ -64,3 +64,10 @@ async fn only_an_admin_sets_quotas() {
     bob.open("/admin/storage").await.expect(403);
     bob.submit("/admin/storage", &[("project", "bob"), ("quota", "1 TB")]).await.expect(403);
 }
+
+#[tokio::test]
+async fn a_form_of_countless_fields_is_refused() {
+    let (server, _) = Server::start().await;
+    let reply = server.browser().submit("/sign-in", &vec![("a", ""); 5000]).await;
+    assert_has(reply.expect(413).text(), "4096 fields");
+}
