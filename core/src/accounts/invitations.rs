@@ -75,6 +75,7 @@ async fn issue(
     };
     let token = Secret::generate(Kind::Invitation);
     let txn = core.db.begin().await?;
+    admin.check_still_admin(&txn).await?;
     invitation::Entity::delete_many().filter(Column::Email.eq(&email)).run(&txn).await?;
     for concerned in std::collections::BTreeSet::from([admin.id, person.unwrap_or(admin.id)]) {
         record_event(

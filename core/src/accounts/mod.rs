@@ -14,8 +14,8 @@ mod users;
 pub use password::MIN_LENGTH as MIN_PASSWORD_LENGTH;
 pub use sign_in::{SignIn, SignedIn, sign_in};
 pub(crate) use throttle::WINDOW as THROTTLE_WINDOW;
-pub(crate) use users::any_user;
 pub(crate) use users::find_row_by_email;
 pub use users::{
     NewUser, User, add_user, check_setup_token, find_by_email, rename, set_up, setup_link,
 };
+pub(crate) use users::{UserCache, any_user};

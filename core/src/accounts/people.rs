@@ -72,6 +72,7 @@ pub async fn list_as_operator(
 pub async fn change(core: &Core, admin: &User, person: UserId, what: Change) -> Result<()> {
     admin.check_admin()?;
     let change = AccessChange::begin(core).await?;
+    admin.check_still_admin(&change).await?;
     let row = user::Entity::find_by_id(person)
         .row(&*change)
         .await?

@@ -1,15 +1,16 @@
 use std::sync::Arc;
 
-use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, Set};
+use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter, QuerySelect, Set};
 
 use super::password;
 use crate::access::{AccessChange, Caller};
 use crate::activity::{EventKind, record_event};
-use crate::db::{Connection, Fetch, Run, Save};
+use crate::db::{Connection, Fetch, Run, Save, Txn};
 use crate::tables::{invitation, user};
 use crate::text::{self, quoted};
 use crate::{Call, Core, Error, ProjectId, Result, UserId, projects, servers};
 
+const CACHED_USERS: usize = 2000;
 const SETUP_PURPOSE: &str = "set-up link";
 
 /// A user in person: in a signed-in browser, or named on the command line.
@@ -20,9 +21,27 @@ pub struct User {
     pub caller: Arc<Caller>,
 }
 
+/// Each user with the epoch that was seen before they were loaded. See `access::lease`.
+pub struct UserCache(quick_cache::sync::Cache<UserId, (i64, User)>);
+
+impl Default for UserCache {
+    fn default() -> Self {
+        Self(quick_cache::sync::Cache::new(CACHED_USERS))
+    }
+}
+
 impl User {
     /// `None` if the user is gone or suspended.
     pub async fn load(core: &Core, id: UserId) -> Result<Option<Self>> {
+        let epoch = core.lease.epoch(&core.db).await?;
+        if let Some((_, user)) = core.users.0.get(&id).filter(|(seen, _)| *seen == epoch) {
+            return Ok(Some(user));
+        }
+        let user = Box::pin(Self::from_database(core, id)).await?;
+        Ok(user.inspect(|user| core.users.0.insert(id, (epoch, user.clone()))))
+    }
+
+    async fn from_database(core: &Core, id: UserId) -> Result<Option<Self>> {
         let Some(row) = user::Entity::find_by_id(id).row(&core.db).await? else { return Ok(None) };
         let is_admin = row.is_admin;
         let caller = Caller::with_row(core, row, None).await?;
@@ -35,8 +54,20 @@ impl User {
     }
 
     pub(crate) fn check_admin(&self) -> Result<()> {
-        self.is_admin.then_some(()).ok_or_else(|| Error::forbidden("Only an admin can do this."))
+        self.is_admin.then_some(()).ok_or_else(not_an_admin)
     }
+
+    /// For what could undo a demotion: holds the role until `txn` ends, if the user still has it.
+    pub(crate) async fn check_still_admin(&self, txn: &Txn) -> Result<()> {
+        let row = user::Entity::find_by_id(self.id).lock_shared().row(txn).await?;
+        row.filter(|row| row.is_admin && row.suspended_at.is_none())
+            .map(drop)
+            .ok_or_else(not_an_admin)
+    }
+}
+
+fn not_an_admin() -> Error {
+    Error::forbidden("Only an admin can do this.")
 }
 
 pub struct NewUser<'a> {

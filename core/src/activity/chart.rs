@@ -34,7 +34,7 @@ pub async fn bars(
     let empty = |index| Bar { start: first + width * index, calls: 0, errors: 0 };
     let mut bars: Vec<_> = (0..count).map(empty).collect();
 
-    core.recorder.flush().await;
+    core.recorder.flush_and_digest().await;
     for (hour, calls, errors) in hours(core, &filter.selection(core, user).await?, first).await? {
         let index = usize::try_from((hour.0 - first.0) / step).ok();
         if let Some(bar) = index.and_then(|index| bars.get_mut(index)) {

@@ -91,7 +91,7 @@ async fn page(
     paging: Paging,
 ) -> Result<Records> {
     let before = paging::after(cursor)?;
-    core.recorder.flush().await;
+    core.recorder.flush_and_digest().await;
     let mut calls = load(core, selection, before, paging.rows_to_load()).await?;
     let next_cursor = paging.cut(&mut calls, |call| call.id);
     Ok(Records { calls, next_cursor })

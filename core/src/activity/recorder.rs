@@ -28,7 +28,7 @@ enum Entry {
     Call(activity::Model),
     Use(GrantId, Timestamp),
     Attempt(Box<Note>),
-    Flush(oneshot::Sender<()>),
+    Flush { done: oneshot::Sender<()>, must_digest: bool },
 }
 
 pub struct Recorder {
@@ -47,34 +47,10 @@ impl Slot<'_> {
 
 impl Recorder {
     pub fn start(db: Db) -> Self {
-        let (queue, mut entries) = mpsc::channel(QUEUE_LENGTH);
-        let recorder = Self { queue, hurry: Arc::default() };
-        let hurry = recorder.hurry.clone();
-        tokio::spawn(async move {
-            let mut undigested = 0;
-            while let Some(first) = entries.recv().await {
-                let mut batch = Batch::default();
-                let _ = tokio::time::timeout(GATHER, hurry.notified()).await;
-                batch.add(first);
-                std::iter::from_fn(|| entries.try_recv().ok())
-                    .take(QUEUE_LENGTH)
-                    .for_each(|entry| batch.add(entry));
-                batch.write_until_done(&db).await;
-
-                undigested += batch.calls.len();
-                if !batch.waiting.is_empty() || undigested >= digest::CALLS_PER_STEP as usize {
-                    undigested = 0;
-                    // While nothing can be written, a page that lags is better than none.
-                    if let Err(cause) = digest::catch_up(&db).await {
-                        tracing::warn!("the newest calls do not show yet: {cause}");
-                    }
-                }
-                for done in batch.waiting {
-                    let _ = done.send(());
-                }
-            }
-        });
-        recorder
+        let (queue, entries) = mpsc::channel(QUEUE_LENGTH);
+        let hurry = Arc::<Notify>::default();
+        tokio::spawn(write_batches(db, entries, hurry.clone()));
+        Self { queue, hurry }
     }
 
     pub async fn reserve(&self) -> Result<Slot<'_>> {
@@ -99,16 +75,48 @@ impl Recorder {
         }
     }
 
-    /// Waits until all that is queued can be read, unless the database stays away.
+    /// Waits until all that is queued has been written, unless the database stays away.
     pub async fn flush(&self) {
+        self.wait(false).await;
+    }
+
+    /// As [`flush`](Self::flush), and until the [`digest`] has every call.
+    pub async fn flush_and_digest(&self) {
+        self.wait(true).await;
+    }
+
+    async fn wait(&self, must_digest: bool) {
         let flushed = async {
             let (done, written) = oneshot::channel();
-            self.queue.send(Entry::Flush(done)).await.ok()?;
+            self.queue.send(Entry::Flush { done, must_digest }).await.ok()?;
             self.hurry.notify_one();
             written.await.ok()
         };
         if tokio::time::timeout(FLUSH_PATIENCE, flushed).await.is_err() {
             tracing::warn!("records are still waiting for the database");
+        }
+    }
+}
+
+async fn write_batches(db: Db, mut entries: mpsc::Receiver<Entry>, hurry: Arc<Notify>) {
+    let mut undigested = 0;
+    while let Some(first) = entries.recv().await {
+        let _ = tokio::time::timeout(GATHER, hurry.notified()).await;
+        let mut batch = Batch::default();
+        let rest = std::iter::from_fn(|| entries.try_recv().ok()).take(QUEUE_LENGTH);
+        std::iter::once(first).chain(rest).for_each(|entry| batch.add(entry));
+        batch.write_until_done(&db).await;
+
+        undigested += batch.calls.len();
+        if batch.must_digest || undigested >= digest::CALLS_PER_STEP as usize {
+            undigested = 0;
+            // While nothing can be written, a page that lags is better than none.
+            if let Err(cause) = digest::catch_up(&db).await {
+                tracing::warn!("the newest calls do not show yet: {cause}");
+            }
+        }
+        for done in batch.waiting {
+            let _ = done.send(());
         }
     }
 }
@@ -121,6 +129,7 @@ struct Batch {
     uses: BTreeMap<GrantId, Timestamp>,
     attempts: attempts::Notes,
     waiting: Vec<oneshot::Sender<()>>,
+    must_digest: bool,
 }
 
 impl Batch {
@@ -129,7 +138,10 @@ impl Batch {
             Entry::Call(record) => Arc::make_mut(&mut self.calls).push(record),
             Entry::Use(grant, at) => drop(self.uses.insert(grant, at)),
             Entry::Attempt(note) => self.attempts.add(*note),
-            Entry::Flush(done) => self.waiting.push(done),
+            Entry::Flush { done, must_digest } => {
+                self.waiting.push(done);
+                self.must_digest |= must_digest;
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Which calls are read. Users see their own, and admins in a browser see everyone's.
 
-use sea_orm::sea_query::Expr;
+use sea_orm::sea_query::{Expr, Func};
 use sea_orm::{
     ColumnTrait, Condition, EntityTrait, JoinType, QueryFilter, QuerySelect, QueryTrait,
     RelationTrait, Select,
@@ -58,11 +58,16 @@ impl Filter {
 impl Selection {
     /// The calls, and the form of their id by which the database can seek and sort them.
     pub fn calls(&self, core: &Core) -> (Select<Entity>, Expr) {
-        let calls = Entity::find()
-            .filter(Column::At.gt(core.now() - RETENTION))
-            .filter(self.condition.clone());
-        let Some(user) = self.user else { return (calls, Expr::col((Entity, Column::Id))) };
-        let own = calls
+        let wanted =
+            Condition::all().add(Column::At.gt(core.now() - RETENTION)).add(self.condition.clone());
+        let Some(user) = self.user else {
+            return (Entity::find().filter(wanted), Expr::col((Entity, Column::Id)));
+        };
+        // Hidden from PostgreSQL's planner, which takes a user's own project or token for rare among
+        // their calls, and would read and sort all of them.
+        let wanted = Func::coalesce([wanted.into(), Expr::cust("false")]);
+        let own = Entity::find()
+            .filter(Expr::from(wanted))
             .join_rev(JoinType::InnerJoin, user_call::Relation::Call.def())
             .filter(user_call::Column::UserId.eq(user));
         (own, Expr::col((user_call::Entity, user_call::Column::CallId)))

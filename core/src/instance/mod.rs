@@ -16,6 +16,7 @@ pub(crate) use key::ServerKey;
 pub use settings::{Config, Settings, Storage};
 
 use crate::access::{Budget, CallerCache, Lease, Limits};
+use crate::accounts::UserCache;
 use crate::activity::Recorder;
 use crate::db::{Db, Fetch, Run};
 use crate::net::Addresses;
@@ -33,6 +34,7 @@ pub struct Core {
     pub(crate) blobs: Blobs,
     pub(crate) lease: Lease,
     pub(crate) callers: CallerCache,
+    pub(crate) users: UserCache,
     pub(crate) limits: Limits,
     pub(crate) budget: Budget,
     /// Where this database's blobs go in the store, which other databases may be using too.
@@ -74,6 +76,7 @@ impl Core {
             budget: Budget::default(),
             blob_folder,
             callers: CallerCache::default(),
+            users: UserCache::default(),
             limits: Limits::new(settings.rate_limit),
             recorder: Recorder::start(db.clone()),
             supervisor: OnceLock::new(),
@@ -97,7 +100,7 @@ impl Core {
 
     /// Writes out the queued records and closes the database.
     pub async fn close(&self) -> crate::Result<()> {
-        self.recorder.flush().await;
+        self.recorder.flush_and_digest().await;
         Ok(self.db.close().await?)
     }
 }

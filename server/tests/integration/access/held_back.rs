@@ -76,3 +76,21 @@ async fn disconnecting_an_app_also_voids_its_unspent_codes() {
     ada.submit(&format!("/settings/api/apps/{client}/disconnect"), &[]).await.expect(303);
     app.exchange(&code, &[]).await.assert_oauth_error(400, "invalid_grant");
 }
+
+#[tokio::test]
+async fn an_admins_request_that_is_under_way_cannot_undo_their_demotion() {
+    use portcullis_core::Error::Forbidden;
+    use portcullis_core::accounts::invitations;
+    use portcullis_core::accounts::people::{self, Change};
+
+    let (server, ada) = Server::start().await;
+    let (core, ada, bob) = (&server.core, ada.user().await, server.add_user("bob").await);
+    people::change(core, &ada, bob.user().await.id, Change::Promote).await.unwrap();
+    let bob = bob.user().await;
+    assert!(bob.is_admin);
+    people::change(core, &ada, bob.id, Change::Demote).await.unwrap();
+
+    assert!(matches!(people::change(core, &bob, bob.id, Change::Promote).await, Err(Forbidden(_))));
+    let invited = invitations::invite(core, &bob, "other@example.com", true).await;
+    assert!(matches!(invited, Err(Forbidden(_))));
+}
