@@ -124,3 +124,19 @@ test("nothing is written over a backup, or over an install with users", async ({
   await untouched.as(token).whoami();
   expect(await statusOf(untouched.whoami())).toBe(401);
 });
+
+test("the key of another install in the data folder is not replaced, but that of the empty one is", async ({ single: { api }, embedded }) => {
+  const file = join(embedded.folder, "backup.tar");
+  await embedded.command(["backup", file]);
+
+  await using other = new Install();
+  const token = await other.addAdmin();
+  const elsewhere = `sqlite://${join(other.folder, "elsewhere.db")}`;
+  await expect(other.command(["restore", file, "--database-url", elsewhere])).rejects.toThrow("another install's key");
+  await api.at(await other.serve()).as(token).whoami();
+
+  await using empty = new Install();
+  await (await empty.serve()).stop();
+  await empty.command(["restore", file]);
+  await api.at(await empty.serve()).whoami();
+});

@@ -98,3 +98,10 @@ test("a mistyped log level silences no warning", async ({ embedded }) => {
   await server.stop();
   expect(server.stderr).toContain("without HTTPS");
 });
+
+test("a store that lacks the database's files is reported at start", async ({ single: { api }, embedded }) => {
+  await api.upload("file", "content");
+  await embedded.kill();
+  const server = await embedded.serve("--store-url", join(embedded.folder, "another store"));
+  await expect.poll(() => server.stderr).toContain("does not hold this database's files");
+});

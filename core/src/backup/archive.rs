@@ -64,7 +64,11 @@ pub async fn verify(mut archive: tar::Archive<impl Read>) -> anyhow::Result<()> 
     let mut expected_list = Checksum::default();
     let mut members = archive.entries()?;
     while let Some(member) = members.next() {
-        let mut member = Summing(member?, Checksum::default());
+        // The library's own message would quote the bytes that it could not read.
+        let member = member.ok().context(
+            "it is cut short, or is not a plain tar archive. If it is compressed, unpack it first",
+        )?;
+        let mut member = Summing(member, Checksum::default());
         io::copy(&mut member, &mut io::sink())?;
         let (name, sha256) = (member.0.path()?.display().to_string(), member.1.hex());
         if name == SUMS {

@@ -8,8 +8,8 @@ use sea_orm::{EntityTrait, Set, Unchanged};
 use super::archive::{self, OBJECTS};
 use super::{rows, unless_stopped};
 use crate::activity::digest;
-use crate::db::{Db, Run, Save};
-use crate::instance::{DATABASE_FILE, DataDir, KEY_FILE, sqlite_url};
+use crate::db::{Db, Fetch, Run, Save};
+use crate::instance::{DATABASE_FILE, DataDir, KEY_FILE, ServerKey, sqlite_url};
 use crate::store::{Blobs, new_blob_folder};
 use crate::tables::{instance, object};
 use crate::{Storage, accounts};
@@ -43,6 +43,9 @@ pub async fn restore(
     let target = storage.database_url.clone().map_or_else(|| dir.database_url(), Ok)?;
     let target = Db::open(&target).await?;
     ensure!(!accounts::any_user(&target).await?, OCCUPIED);
+    if storage.secret_key.is_none() {
+        check_key_may_go(&dir, &key, &target).await?;
+    }
 
     let staging = super::staging_in(&dir.store_folder()?)?;
     let database = staging.path().join(DATABASE_FILE);
@@ -87,6 +90,23 @@ pub async fn restore(
     }
     digest::catch_up(&target).await?;
     Ok(target.close().await?)
+}
+
+/// A key that is in the data folder already may be replaced only if it is that of the empty `target`.
+async fn check_key_may_go(dir: &DataDir<'_>, new_key: &str, target: &Db) -> anyhow::Result<()> {
+    let path = dir.0.join(KEY_FILE);
+    if !path.exists() {
+        return Ok(());
+    }
+    let old_key = dir.key()?;
+    let of_target = instance::Entity::find().row(target).await?.map(|row| row.key_check);
+    ensure!(
+        old_key.trim() == new_key.trim()
+            || of_target == Some(ServerKey::new(&old_key)?.check_value()),
+        "{} is another install's key, which the backup's would replace. Choose an empty folder with --data-dir",
+        path.display()
+    );
+    Ok(())
 }
 
 fn object_id(member: &tar::Entry<impl Read>) -> Option<i64> {

@@ -27,6 +27,11 @@ impl ServerKey {
         mac.finalize().into_bytes().into()
     }
 
+    /// What a database keeps to recognise its key by.
+    pub fn check_value(&self) -> Vec<u8> {
+        self.derive("key check", &[]).to_vec()
+    }
+
     /// As [`derive`](Self::derive), spelled like the random part of a secret.
     pub fn sign(&self, purpose: &str, parts: &[&[u8]]) -> String {
         secret::spell(&self.derive(purpose, parts)[..secret::BODY_LENGTH])

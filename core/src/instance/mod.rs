@@ -98,6 +98,11 @@ impl Core {
         self.lease.epoch(&self.db).await.map(drop)
     }
 
+    /// Says what is wrong if the object store does not answer, or is not this database's.
+    pub async fn store_problem(&self) -> Option<String> {
+        store::find_problem(self).await
+    }
+
     /// Writes out the queued records and closes the database.
     pub async fn close(&self) -> crate::Result<()> {
         self.recorder.flush_and_digest().await;
@@ -111,7 +116,7 @@ async fn prepare(
     key: &ServerKey,
     now: Timestamp,
 ) -> Result<Option<instance::Model>, DbErr> {
-    let key_check = key.derive("key check", &[]).to_vec();
+    let key_check = key.check_value();
     let row = instance::ActiveModel {
         id: Set(1),
         key_check: Set(key_check.clone()),

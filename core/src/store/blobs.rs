@@ -57,6 +57,8 @@ impl Blobs {
                 let limit = AmazonS3ConfigKey::Client;
                 let bucket = AmazonS3Builder::from_env()
                     .with_url(url.as_str())
+                    // The endpoint's own scheme decides.
+                    .with_allow_http(true)
                     // A silent store is given up on, but a download takes as long as its reader needs.
                     .with_config(limit(ClientConfigKey::ReadTimeout), "30s")
                     .with_config(limit(ClientConfigKey::Timeout), "24h")
@@ -97,6 +99,10 @@ impl Blobs {
         folder: &str,
     ) -> BoxStream<'static, object_store::Result<ObjectMeta>> {
         self.store.list(Some(&folder.into()))
+    }
+
+    pub(super) async fn has(&self, key: &str) -> object_store::Result<bool> {
+        if_found(self.store.head(&key.into()).await).map(|found| found.is_some())
     }
 
     /// As far as the store lets it.

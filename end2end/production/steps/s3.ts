@@ -40,7 +40,7 @@ export async function startS3() {
     newStore(): Store {
       const prefix = randomUUID();
       return {
-        settings: { ...keys, PORTCULLIS_STORE_URL: `s3://portcullis/${prefix}`, AWS_ENDPOINT: endpoint, AWS_ALLOW_HTTP: "true" },
+        settings: { ...keys, PORTCULLIS_STORE_URL: `s3://portcullis/${prefix}`, AWS_ENDPOINT: endpoint },
         blobs: () => askBucket("GET", `?list-type=2&prefix=${prefix}`).match(/[^>]+\.blob(?=<\/Key>)/g) ?? [],
       };
     },

@@ -237,7 +237,7 @@ impl Archive {
         let storage = self.storage.resolve()?;
         Box::pin(backup::restore(&storage, &self.file, super::stop_signal()?)).await?;
         eprintln!(
-            "Restored {}. Tokens and apps that were revoked since it was made work again.",
+            "Restored {}. Tokens and apps that were revoked since it was made work again. Restart any server that is running on this install.",
             self.file.display()
         );
         if storage.secret_key.is_none() {

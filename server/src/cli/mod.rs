@@ -31,7 +31,7 @@ enum Command {
     /// Manage users, whether or not the server is running.
     #[command(subcommand)]
     User(admin::UserCommand),
-    /// Manage personal tokens, whether or not the server is running.
+    /// Create a personal token, whether or not the server is running.
     #[command(subcommand)]
     Token(admin::TokenCommand),
     /// Write the database, objects and key of an embedded install to a file, even while it runs.

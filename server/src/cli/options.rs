@@ -66,12 +66,18 @@ pub struct StorageOptions {
     /// postgres://… [default: SQLite in the data folder]
     #[arg(long, env = "PORTCULLIS_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Option<String>,
-    /// file://… or s3://… [default: a folder in the data folder]
-    #[arg(long, env = "PORTCULLIS_STORE_URL", value_name = "URL")]
+    /// A folder, file://… or s3://… [default: a folder in the data folder]
+    #[arg(long, env = "PORTCULLIS_STORE_URL", value_name = "URL", value_parser = url_or_folder)]
     store_url: Option<Url>,
     /// 32 characters or more, the same on every replica [default: generated into the data folder]
     #[arg(long, env = "PORTCULLIS_SECRET_KEY", value_name = "KEY", hide_env_values = true)]
     secret_key: Option<String>,
+}
+
+fn url_or_folder(typed: &str) -> Result<Url, &'static str> {
+    Url::parse(typed)
+        .or_else(|_| Url::from_file_path(typed.trim()))
+        .map_err(|()| "give a folder's absolute path, or a URL that begins with file:// or s3://")
 }
 
 impl StorageOptions {

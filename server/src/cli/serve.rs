@@ -70,7 +70,7 @@ impl Serve {
             println!("Open this link to create the first account:\n\n  {link}\n");
         }
 
-        let sweeper = tokio::spawn(sweep(core.clone()));
+        let sweeper = tokio::spawn(look_after_storage(core.clone()));
         http::serve(listener, site, stop).await;
         sweeper.abort();
         upstreams.stop().await;
@@ -112,7 +112,10 @@ fn warn_about_address(core: &Core, bound: SocketAddr) {
     }
 }
 
-async fn sweep(core: Arc<Core>) {
+async fn look_after_storage(core: Arc<Core>) {
+    if let Some(problem) = core.store_problem().await {
+        tracing::error!("{problem}. Check PORTCULLIS_STORE_URL");
+    }
     // Not at once, which would slow the start.
     let mut times = tokio::time::interval_at(
         tokio::time::Instant::now() + Duration::from_mins(1),
