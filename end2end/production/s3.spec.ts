@@ -41,3 +41,9 @@ test("an upload that is cut short leaves the old version", async ({ cluster: { a
   expect(await api.digest("file")).toBe(old.sha256);
   expect(s3.blobs()).toHaveLength(1);
 });
+
+test("a bucket that cannot be used is reported at start", async ({ shared }) => {
+  shared.env.AWS_SECRET_ACCESS_KEY = "mistyped";
+  const server = await shared.serve();
+  await expect.poll(() => server.stderr).toContain("the object store does not answer");
+});

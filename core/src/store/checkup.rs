@@ -1,5 +1,6 @@
 //! Notices a store that does not answer, or that is not the one which this database was used with.
 
+use futures_util::TryStreamExt;
 use futures_util::future::try_join_all;
 use sea_orm::{EntityTrait, QueryOrder, QuerySelect};
 
@@ -12,13 +13,15 @@ const SAMPLE: u64 = 3;
 pub async fn find_problem(core: &Core) -> Option<String> {
     let oldest = object::Entity::find().order_by_asc(object::Column::Id).limit(SAMPLE);
     let oldest = oldest.rows(&core.db).await.ok()?;
-    // Asking for a blob that no store has tries the address and the credentials even without objects.
-    let keys = oldest.iter().map(|row| row.blob.as_str()).chain(["none"]);
-    match try_join_all(keys.map(|key| core.blobs.has(key))).await {
+    let has_its_files = async {
+        // Tries the bucket and the credentials even while there is no object.
+        core.blobs.list(&format!("{}/none", core.blob_folder)).try_next().await?;
+        let found = try_join_all(oldest.iter().map(|row| core.blobs.has(&row.blob))).await?;
+        Ok::<_, object_store::Error>(found.is_empty() || found.contains(&true))
+    };
+    match has_its_files.await {
+        Ok(true) => None,
+        Ok(false) => Some("the object store does not hold this database's files".into()),
         Err(cause) => Some(format!("the object store does not answer: {cause}")),
-        Ok(found) if !oldest.is_empty() && !found.contains(&true) => {
-            Some("the object store does not hold this database's files".into())
-        }
-        Ok(_) => None,
     }
 }

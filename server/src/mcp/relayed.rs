@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::answer::Answer;
@@ -20,16 +21,19 @@ impl<'a> Relayed<'a> {
     /// `list` names the member that a result of this kind must have.
     pub fn parse(result: &'a str, list: &str) -> Result<Self, RequestError> {
         let mut members = members(result).ok_or(RequestError::Malformed)?;
+        members.retain(|key, value| key == "structuredContent" || value.get() != "null");
         if members.get("resultType").is_some_and(|kind| kind.get() != r#""complete""#) {
             return Err(RequestError::Incomplete);
         }
-        members.retain(|key, value| key == "structuredContent" || value.get() != "null");
         let is_tool_result =
             members.contains_key("structuredContent") || members.contains_key("isError");
         let items = match members.get(list) {
             Some(items) if items.get().starts_with('[') => without_nulls(items, PROTOCOL_DEPTH),
             // The tool has run, and a refusal of its result could make a model run it again.
-            None if list == "content" && is_tool_result => to_raw_value(&[(); 0]).ok(),
+            None if list == "content" && is_tool_result => {
+                let as_text = |data: &Cow<RawValue>| json!({ "type": "text", "text": data.get() });
+                to_raw_value(members.get("structuredContent").map(as_text).as_slice()).ok()
+            }
             _ => return Err(RequestError::Malformed),
         };
         members.extend(items.map(|items| (list.into(), Cow::Owned(items))));
@@ -91,7 +95,7 @@ mod tests {
     #[test]
     fn nulls_go_from_the_protocols_members_and_stay_in_the_servers_own_data() {
         let result = r#"{"content":[{"_meta":{"a":null},"annotations":null,"resource":{"blob":null,"text":"null"}}],
-            "isError":null,"structuredContent":{"a":null}}"#;
+            "isError":null,"resultType":null,"structuredContent":{"a":null}}"#;
         let expected = r#"{"content":[{"_meta":{"a":null},"resource":{"text":"null"}}],"structuredContent":{"a":null}}"#;
         assert_eq!(mended(result).unwrap(), expected);
     }
@@ -101,6 +105,10 @@ mod tests {
         assert_eq!(
             mended(r#"{"content":null,"isError":true}"#).unwrap(),
             r#"{"content":[],"isError":true}"#
+        );
+        assert_eq!(
+            mended(r#"{"structuredContent":[1]}"#).unwrap(),
+            r#"{"content":[{"type":"text","text":"[1]"}],"structuredContent":[1]}"#
         );
         for malformed in ["{}", "[]", r#"{"content":"text"}"#] {
             assert_eq!(mended(malformed), None);
