@@ -5,18 +5,17 @@ import { type Load, type Tally, wrk } from "./wrk.ts";
 /** Works for so many seconds, and checks what it did. */
 export type Runner = (seconds: number) => Promise<Tally>;
 
-/** Long enough for Node to have compiled a peer's hot code. */
-const WARM_UP_SECONDS = 1;
+/** A Node peer takes this long to reach its full rate, and loses it again while it waits for its turn. */
+const WARM_UP_SECONDS = 5;
 
 export function loading(server: Program, load: Load): Runner {
   return (seconds) => wrk(server, load, seconds);
 }
 
-/** Works once unmeasured, before the first measurement. */
+/** Works unmeasured before each measurement. */
 export function warmed(runner: Runner): Runner {
-  let warm: Promise<Tally> | undefined;
   return async (seconds) => {
-    await (warm ??= runner(WARM_UP_SECONDS));
+    await runner(WARM_UP_SECONDS);
     return runner(seconds);
   };
 }
