@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "./steps/fixtures.ts";
 import { HttpUpstream, eras } from "./upstreams/http.ts";
 
@@ -23,6 +24,16 @@ for (const era of eras) {
       expect(await caller.failure("a_large", { bytes: 17 << 20 })).toContain("more than 16 MiB");
       await caller.use("a_echo");
       expect(http.events).toEqual(["large", "echo"]);
+    });
+
+    test("loses no call when it closes an idle connection", async ({ serve }) => {
+      using http = await HttpUpstream.start(era);
+      const { caller } = await serve({ a: { url: http.url } });
+      await caller.use("a_echo");
+      http.idleLimit = 4000;
+      await setTimeout(http.idleLimit + 200);
+      await caller.use("a_echo");
+      expect(http.events).toEqual(["echo", "echo"]);
     });
 
     test("may fail in a call, stay away and come back without its sessions", async ({ serve }) => {

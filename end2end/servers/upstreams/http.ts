@@ -1,4 +1,5 @@
 import { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse, createServer } from "node:http";
+import type { Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { WebStandardStreamableHTTPServerTransport, createMcpHandler } from "@modelcontextprotocol/server";
@@ -17,6 +18,9 @@ export class HttpUpstream {
   readonly sessions = new Map<string, WebStandardStreamableHTTPServerTransport>();
   /** Answers in the server's place, while it is set. */
   intercept?: (response: ServerResponse) => void;
+  /** A connection that was idle for this many milliseconds is closed just as its next request arrives. */
+  idleLimit = Infinity;
+  private readonly idleSince = new WeakMap<Socket, number>();
   private readonly era: Era;
   private readonly build = () => sdkServer((event) => this.events.push(event));
   private readonly modern = createMcpHandler(this.build, { legacy: "reject" });
@@ -41,6 +45,9 @@ export class HttpUpstream {
   }
 
   private async serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const { socket } = incoming;
+    if (Date.now() - (this.idleSince.get(socket) ?? Date.now()) > this.idleLimit) return void socket.destroy();
+    outgoing.on("finish", () => this.idleSince.set(socket, Date.now()));
     this.headers.push(incoming.headers);
     if (this.intercept) return this.intercept(outgoing);
     const left = new AbortController();

@@ -23,6 +23,10 @@ use super::{
     CANCEL_REASON, Dial, DialError, MAX_IN_FLIGHT, Opening, RequestError, STALL_LIMIT, introduction,
 };
 
+/// Servers close idle connections after as little as 2 seconds. A call that crossed the close would
+/// be lost, and could not safely be sent again.
+const REUSE_WITHIN: Duration = Duration::from_secs(1);
+
 pub struct Session {
     peer: Peer<RoleClient>,
     ended: CancellationToken,
@@ -118,6 +122,7 @@ fn transport(
 ) -> reqwest::Result<StreamableHttpClientTransport<reqwest::Client>> {
     let builder = reqwest::Client::builder()
         .default_headers(headers.clone())
+        .pool_idle_timeout(REUSE_WITHIN)
         .redirect(reqwest::redirect::Policy::none());
     let client =
         builder.connect_timeout(Duration::from_secs(10)).retry(reqwest::retry::never()).build()?;
