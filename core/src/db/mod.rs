@@ -18,6 +18,7 @@ use sea_orm::{
 
 pub use query::{Fetch, Run, Save, all_but_newest, insertions, tuples};
 pub use rows::Table;
+pub use sea_orm::sea_query::SubQueryStatement as Change;
 
 /// A busy database is waited out: clients drop their tokens when a refresh fails.
 const PATIENCE: Duration = Duration::from_secs(25);
@@ -70,19 +71,13 @@ impl Db {
         }
     }
 
-    /// Commits the statements together and returns true, unless the first of them changes no row.
-    /// Calls at the same time share the cost of their commit.
-    pub async fn commit_if_first_changes(&self, statements: Vec<Statement>) -> Result<bool> {
-        if let Self::Sqlite(db) = self {
-            return db.commit_in_group(statements).await;
+    /// Commits all of the changes or none, and returns how many rows `main` changed. They must not
+    /// depend on each other. Calls at the same time share the cost of their commit.
+    pub async fn commit_together(&self, main: Change, others: Vec<Change>) -> Result<u64> {
+        match self {
+            Self::Sqlite(db) => db.commit_in_group(&main, &others).await,
+            Self::Postgres(db) => postgres::write(db, postgres::combine(main, others)).await,
         }
-        let txn = self.begin().await?;
-        for (index, statement) in statements.into_iter().enumerate() {
-            if txn.write(statement).await? == 0 && index == 0 {
-                return Ok(false);
-            }
-        }
-        txn.commit().await.map(|()| true)
     }
 
     pub async fn close(&self) -> Result<()> {

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use sea_orm::sea_query::{CommonTableExpression, WithClause};
 use sea_orm::{
     ColumnType, ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DatabaseTransaction,
     DbBackend, QueryResult, Statement, TryGetable, Value,
 };
 
-use super::{PATIENCE, Result};
+use super::{Change, PATIENCE, Result};
 
 const CONNECTIONS: u32 = 16;
 
@@ -50,6 +51,17 @@ where
 
 pub async fn write(db: &impl ConnectionTrait, statement: Statement) -> Result<u64> {
     Ok(db.execute_raw(statement).await?.rows_affected())
+}
+
+/// One statement for several changes, which takes one round trip where a transaction takes many.
+pub fn combine(main: Change, others: Vec<Change>) -> Statement {
+    let mut with = WithClause::new();
+    for (index, change) in others.into_iter().enumerate() {
+        let mut named = CommonTableExpression::new();
+        named.table_name(format!("change{index}")).query(change);
+        with.cte(named);
+    }
+    DbBackend::Postgres.build(&with.query(main))
 }
 
 /// Holds the lock of this name until the transaction ends.

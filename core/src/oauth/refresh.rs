@@ -6,11 +6,11 @@
 
 use std::time::Duration;
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Set, Statement};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryTrait, Set};
 
 use super::attempts::{Attempt, Step};
 use super::{Code, OAuthError, Params, Refusal, Tokens, issue};
-use crate::db::{self, Connection, Fetch, Run, Txn};
+use crate::db::{self, Change, Fetch, Run, Txn};
 use crate::grants::{self, Ending};
 use crate::secret::{self, BODY_LENGTH, Kind};
 use crate::tables::refresh_chain::{self as chain, Column};
@@ -79,15 +79,16 @@ pub async fn refresh(
         let spending = is_current.then(|| rotation(core, chain, &successor, salt));
         let (tokens, access_token) = issue::tokens(core, &grant, generation, scope_cap, successor);
 
-        let mut writes: Vec<_> = spending.into_iter().flatten().collect();
-        writes.push(core.db.build(&access_token));
+        let mut changes: Vec<_> = spending.into_iter().flatten().collect();
+        changes.push(access_token.into_query().into());
         if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
             let own = bearer::Column::GrantId.eq(grant.id);
             let surplus =
                 db::all_but_newest::<bearer::Entity>(own, bearer::Column::Id, MAX_ACCESS_TOKENS);
-            writes.push(core.db.build(&surplus));
+            changes.push(surplus.into_query().into());
         }
-        if core.db.commit_if_first_changes(writes).await? {
+        // The loser of a race leaves behind an access token that nobody ever learns.
+        if core.db.commit_together(changes.remove(0), changes).await? > 0 {
             return Ok(tokens);
         }
     }
@@ -131,9 +132,9 @@ fn may_retry(core: &Core, chain: &chain::Model) -> bool {
     !window.is_zero() && (core.now().since(chain.rotated_at) <= window || !chain.used)
 }
 
-/// Spends the current token and extends the connection. The first statement changes nothing if
+/// Spends the current token and extends the connection. The first change finds no row if
 /// another request has spent the token.
-fn rotation(core: &Core, chain: chain::Model, successor: &Secret, salt: Vec<u8>) -> [Statement; 2] {
+fn rotation(core: &Core, chain: chain::Model, successor: &Secret, salt: Vec<u8>) -> [Change; 2] {
     let now = core.now();
     let rotated = chain::ActiveModel {
         generation: Set(chain.generation + 1),
@@ -152,7 +153,7 @@ fn rotation(core: &Core, chain: chain::Model, successor: &Secret, salt: Vec<u8>)
         grant::ActiveModel { expires_at: Set(Some(now + LIFETIME)), ..Default::default() };
     let extend =
         grant::Entity::update_many().set(extended).filter(grant::Column::Id.eq(chain.grant_id));
-    [core.db.build(&spend), core.db.build(&extend)]
+    [spend.into_query().into(), extend.into_query().into()]
 }
 
 fn successor(core: &Core, presented: &str, salt: &[u8]) -> Secret {

@@ -2,19 +2,21 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use sea_orm::Statement;
+use sea_orm::sea_query::{QueryBuilder, SqlWriterValues, SqliteQueryBuilder};
+use sea_orm::{DbBackend, Statement};
 use tokio::sync::oneshot;
 
 use super::transaction::Writer;
 use super::{Database, fault, statement};
-use crate::db::Result;
+use crate::db::{Change, Result};
 
 #[derive(Default)]
 pub struct Queue(Mutex<Vec<Job>>);
 
 struct Job {
-    statements: Vec<Statement>,
-    reply: oneshot::Sender<Result<bool>>,
+    main: Statement,
+    others: Vec<Statement>,
+    reply: oneshot::Sender<Result<u64>>,
 }
 
 impl Queue {
@@ -24,11 +26,12 @@ impl Queue {
 }
 
 impl Database {
-    pub async fn commit_in_group(&self, statements: Vec<Statement>) -> Result<bool> {
+    pub async fn commit_in_group(&self, main: &Change, others: &[Change]) -> Result<u64> {
+        let (main, others) = (build(main), others.iter().map(build).collect());
         let (reply, outcome) = oneshot::channel();
         let is_first = {
             let mut jobs = self.0.group.jobs();
-            jobs.push(Job { statements, reply });
+            jobs.push(Job { main, others, reply });
             jobs.len() == 1
         };
         if is_first {
@@ -51,16 +54,20 @@ impl Database {
     }
 }
 
-fn write(mut writer: Writer, jobs: &[Job]) -> rusqlite::Result<Vec<bool>> {
+fn build(change: &Change) -> Statement {
+    let mut sql = SqlWriterValues::new("?", false);
+    SqliteQueryBuilder.prepare_query_statement(change, &mut sql);
+    let (sql, values) = sql.into_parts();
+    Statement::from_sql_and_values(DbBackend::Sqlite, sql, values)
+}
+
+fn write(mut writer: Writer, jobs: &[Job]) -> rusqlite::Result<Vec<u64>> {
     writer.begin()?;
     let db = writer.in_transaction()?;
-    let outcomes = jobs.iter().map(|job| {
-        for (index, statement) in job.statements.iter().enumerate() {
-            if statement::write(db, statement)? == 0 && index == 0 {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    let outcomes = jobs.iter().map(|Job { main, others, .. }| {
+        let changed = statement::write(db, main)?;
+        others.iter().try_for_each(|other| statement::write(db, other).map(drop))?;
+        Ok(changed)
     });
     let outcomes = outcomes.collect::<rusqlite::Result<_>>()?;
     writer.commit().map(|()| outcomes)

@@ -1,10 +1,11 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::join_all;
+use sea_orm::sea_query::{Expr, ExprTrait, Query};
 use sea_orm::{DbBackend, Statement};
 use tempfile::TempDir;
 
-use crate::db::{Connection, Db, tuples};
+use crate::db::{Change, Connection, Db, tuples};
 
 async fn open() -> (Db, TempDir) {
     let folder = tempfile::tempdir().unwrap();
@@ -56,21 +57,32 @@ async fn nothing_commits_after_sqlite_has_ended_a_transaction() {
     assert_eq!(names(&db).await, [""; 0]);
 }
 
+fn addition(name: &str) -> Change {
+    Query::insert()
+        .into_table("servers")
+        .columns(["name"])
+        .values_panic([name.into()])
+        .take()
+        .into()
+}
+
 #[tokio::test]
-async fn of_rivals_in_one_group_only_the_first_is_written() {
+async fn of_rivals_in_one_group_only_the_first_wins() {
     let (db, _folder) = open().await;
     db.write(add("free")).await.unwrap();
-    let claim = || sql("UPDATE servers SET name = 'taken' WHERE name = 'free'");
-    let rivals = ["a", "b", "c"].map(|name| db.commit_if_first_changes(vec![claim(), add(name)]));
-    assert_eq!(join_all(rivals).await, [Ok(true), Ok(false), Ok(false)]);
-    assert_eq!(names(&db).await, ["a", "taken"]);
+    let mut claim = Query::update();
+    claim.table("servers").value("name", "taken").and_where(Expr::col("name").eq("free"));
+    let rivals =
+        ["a", "b", "c"].map(|name| db.commit_together(claim.clone().into(), vec![addition(name)]));
+    assert_eq!(join_all(rivals).await, [Ok(1), Ok(0), Ok(0)]);
+    assert_eq!(names(&db).await, ["a", "b", "c", "taken"]);
 }
 
 #[tokio::test]
 async fn a_group_that_fails_acknowledges_nothing() {
     let (db, _folder) = open().await;
-    let group = [vec![add("a")], vec![add("b"), add("b")]];
-    let outcomes = join_all(group.map(|job| db.commit_if_first_changes(job))).await;
-    assert!(outcomes.iter().all(Result::is_err));
+    let group = [("a", "b"), ("c", "c")];
+    let jobs = group.map(|(main, other)| db.commit_together(addition(main), vec![addition(other)]));
+    assert!(join_all(jobs).await.iter().all(Result::is_err));
     assert_eq!(names(&db).await, [""; 0]);
 }
