@@ -18,16 +18,25 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::io;
 
 pub use self::upload::NAME as UPLOAD_TOOL;
 use super::connection::Connection;
 use super::local_files::LocalFiles;
 use crate::mcp::LATEST_LEGACY;
 
+const PIPE_BYTES: usize = 64 * 1024;
+
 pub async fn stdio(allow: &[PathBuf]) -> anyhow::Result<()> {
     let twin = Twin { connection: Connection::from_environment()?, files: LocalFiles::new(allow)? };
-    twin.serve(rmcp::transport::stdio()).await?.waiting().await?;
-    Ok(())
+    // Each write to standard output waits for another thread, so answers gather here meanwhile.
+    let (answers, mut gathered) = io::duplex(PIPE_BYTES);
+    let writing = tokio::spawn(async move { io::copy(&mut gathered, &mut io::stdout()).await });
+    let served = async { anyhow::Ok(twin.serve((io::stdin(), answers)).await?.waiting().await?) };
+    let outcome = served.await;
+    // This fails only when the client has left, which is how a session ends.
+    let _ = writing.await;
+    outcome.map(drop)
 }
 
 struct Twin {
