@@ -2,10 +2,13 @@ import assert from "node:assert/strict";
 import { emptyTool, startTypeScriptSdk } from "../peers/start.ts";
 import { ACTIVITY_ROWS, admin, large, objectSlug } from "../seed/plan.ts";
 import { options } from "../support/options.ts";
-import { Portcullis, asAdmin } from "../support/portcullis.ts";
+import { type Portcullis, asAdmin } from "../support/portcullis.ts";
 import { type Runner, loading, race } from "../support/race.ts";
 import { type Comparison, atLeast, printComparisons, printSkipped, withinAQuarter } from "../support/report.ts";
-import { type Headers, send } from "../support/requests.ts";
+import { type Headers, callTool, result, send } from "../support/requests.ts";
+import { UPSTREAM, startWithUpstream } from "./echo.ts";
+
+const KEYS_AND_CLIENTS = 5;
 
 /** With a tool, each request must leave a record of it. */
 type Address = [path: string, expect: string, tool?: string];
@@ -15,10 +18,10 @@ const PAGES: Address[] = [
   [`/files?project=${large.slug}`, objectSlug(0)],
   ["/projects", `/projects/${large.slug}`],
   [`/projects/${large.slug}`, `/projects/${large.slug}/members`],
-  ["/servers", admin.email],
+  ["/servers", UPSTREAM],
   ["/activity", "store_read_content"],
   ["/settings/api", "Benchmark"],
-  ["/settings/clients", admin.email],
+  ["/settings/clients", "Client 0"],
   ["/settings/account", admin.email],
   ["/settings/security", admin.email],
   ["/admin/people", "user-"],
@@ -29,8 +32,8 @@ const LISTS: Address[] = [
   ["/api/v1/projects", `"${large.slug}"`, "project_list"],
   [`/api/v1/projects/${large.slug}/objects`, objectSlug(0), "store_list_objects"],
   ["/api/v1/projects/admin/activity", '"outcome"', "activity_list"],
-  ["/api/v1/keys", "[]", "key_list"],
-  ["/api/v1/oauth-clients", "[]", "oauth_list_clients"],
+  ["/api/v1/keys", "Key 0", "key_list"],
+  ["/api/v1/oauth-clients", "Client 0", "oauth_list_clients"],
 ];
 
 export function pages(): Promise<void> {
@@ -41,9 +44,19 @@ export function rest(): Promise<void> {
   return compare("REST lists", LISTS, () => Promise.resolve(asAdmin));
 }
 
+/** Fills the lists that the seed leaves empty. */
+async function startFurnished(activityRows: number): Promise<Portcullis> {
+  const portcullis = await startWithUpstream(activityRows);
+  for (let index = 0; index < KEYS_AND_CLIENTS; index++) {
+    await result(portcullis.server, callTool(asAdmin, "key_create_app", { name: `Key ${index}` }));
+    await result(portcullis.server, callTool(asAdmin, "oauth_create_client", { name: `Client ${index}`, redirect_uris: ["https://app.example/callback"] }));
+  }
+  return portcullis;
+}
+
 async function compare(title: string, addresses: Address[], credentials: (portcullis: Portcullis) => Promise<Headers>): Promise<void> {
-  using usual = await Portcullis.start();
-  using tenfold = options.postgres ? undefined : await Portcullis.start({ activityRows: 10 * ACTIVITY_ROWS });
+  using usual = await startFurnished(ACTIVITY_ROWS);
+  using tenfold = options.postgres ? undefined : await startFurnished(10 * ACTIVITY_ROWS);
   using sdk = await startTypeScriptSdk();
   const sides = [{ side: "usual", portcullis: usual, headers: await credentials(usual) }];
   if (tenfold) sides.push({ side: "tenfold", portcullis: tenfold, headers: await credentials(tenfold) });

@@ -31,8 +31,8 @@ async function openSession(gateway: Program): Promise<Headers> {
   return session;
 }
 
-export async function startWithUpstream(): Promise<Portcullis> {
-  const portcullis = await Portcullis.start({ args: ["--name", UPSTREAM, "--", ...everything] });
+export async function startWithUpstream(activityRows?: number): Promise<Portcullis> {
+  const portcullis = await Portcullis.start({ activityRows, args: ["--name", UPSTREAM, "--", ...everything] });
   for (let tries = 0; tries < 300; tries++) {
     if ((await (await send(portcullis.server, listTools(asAdmin))).text()).includes(ECHO)) return portcullis;
     await sleep(100);

@@ -87,7 +87,9 @@ impl Sub<Duration> for Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.utc().format(&Rfc3339).map_err(|_| fmt::Error)?)
+        let mut text = *b"1970-01-01T00:00:00Z";
+        self.utc().format_into(&mut text.as_mut_slice(), &Rfc3339).map_err(|_| fmt::Error)?;
+        f.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
     }
 }
 

@@ -62,7 +62,7 @@ fn fitting(items: &[impl Serialize]) -> usize {
 }
 
 /// The cursor that continues after `key`.
-pub fn cursor(key: &str) -> String {
+fn cursor(key: &str) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(format!("{MARK}{key}"))
 }
 
@@ -80,7 +80,8 @@ pub fn after<K: FromStr>(cursor: Option<&str>) -> Result<Option<K>> {
 
 /// A tool result holds its data twice: as JSON, and as that JSON escaped into a text block.
 fn cost(json: &[u8]) -> usize {
-    2 * (json.len() + 1) + json.iter().filter(|byte| matches!(byte, b'"' | b'\\')).count()
+    let count = |escaped| memchr::memchr_iter(escaped, json).count();
+    2 * (json.len() + 1) + count(b'"') + count(b'\\')
 }
 
 /// What one character of a string adds to a tool result, counted as in [`cost`].

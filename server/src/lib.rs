@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod http;
+mod json;
 mod mcp;
 mod metrics;
 mod oauth;

@@ -161,7 +161,8 @@ pub fn Time(
         _ => "just now".into(),
     };
     let exact = at.to_string();
-    view! { <time datetime=exact.clone() title=exact.replace('T', " ").replace('Z', " UTC")>{relative}</time> }.rendered()
+    let title = exact.trim_end_matches('Z').replace('T', " ") + " UTC";
+    view! { <time datetime=exact title=title>{relative}</time> }.rendered()
 }
 
 fn span(duration: Duration) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Parts of forms. None needs JavaScript.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use leptos::prelude::*;
@@ -95,26 +96,39 @@ pub fn Confirm(
     harmless: bool,
     #[prop(into)] action: String,
     #[prop(into)] subject: String,
-    #[prop(into)] consequence: String,
+    #[prop(into)] consequence: Cow<'static, str>,
     /// The words before and after the subject, where the label alone makes no question.
     #[prop(optional)]
     wording: Option<(&'static str, &'static str)>,
-    #[prop(optional)] children: Option<Children>,
+    /// The names and values of hidden fields.
+    #[prop(optional)]
+    fields: Vec<(&'static str, String)>,
+    /// What the user can choose in the box.
+    #[prop(optional)]
+    choice: Option<Html>,
 ) -> Html {
     let id = unique_id();
     let (before, after) = wording.unwrap_or((label, ""));
-    let question = format!("{before} “\u{2068}{subject}\u{2069}”{after}?");
+    let question = [before, " “\u{2068}", &subject, "\u{2069}”", after, "?"].concat();
+    let (opener, sender) = if harmless {
+        ("button small", "button primary")
+    } else {
+        ("button small danger", "button primary danger")
+    };
+    // A list has hundreds of these, so the markup is spare.
+    let (id, question) = (id.as_str(), question.as_str());
     view! {
-        <button type="button" class="button small" class:danger=!harmless popovertarget=id.clone() aria-description=subject>{label}</button>
-        <div id=id.clone() popover="auto" class="card dialog" role="alertdialog" aria-labelledby=format!("{id}-question")>
-            <form method="post" action=action class="stack">
-                <p id=format!("{id}-question") class="text-base font-semibold">{question}</p>
-                <p class="muted">{consequence}</p>
-                {children.map(|children| children())}
-                <div class="flex justify-end gap-2">
-                    <button type="button" class="button" popovertarget=id.clone() popovertargetaction="hide" autofocus>"Cancel"</button>
-                    <button class="button primary" class:danger=!harmless>{label}</button>
-                </div>
+        <button type="button" class=opener popovertarget=id aria-description=subject>{label}</button>
+        <div id=id popover class="dialog" role="alertdialog" aria-label=question>
+            <form method="post" action=action>
+                <p>{question}</p>
+                <p>{consequence}</p>
+                {fields.into_iter().map(|(name, value)| view! { <Hidden name value /> }).collect_view()}
+                {choice}
+                <footer>
+                    <button type="button" class="button" popovertarget=id autofocus>"Cancel"</button>
+                    <button class=sender>{label}</button>
+                </footer>
             </form>
         </div>
     }

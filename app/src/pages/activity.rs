@@ -24,7 +24,6 @@ pub fn routes() -> Routes {
 
 fn filter(fields: &Fields) -> Filter {
     Filter {
-        own_only: false,
         grant: fields.get("credential").parse().ok().map(GrantId),
         project: fields.filled("project"),
         tool: fields.filled("tool"),
@@ -43,15 +42,15 @@ async fn download(Visitor { core, user, .. }: Visitor, fields: Fields) -> Reply 
 
 async fn show(visitor: Visitor, fields: Fields) -> Reply<Page> {
     let Visitor { core, user, .. } = &visitor;
-    let filter = filter(&fields);
+    let selection = filter(&fields).selection(core, user).await?;
     let cursor = fields.filled("cursor");
-    let records = history::browse(core, user, &filter, cursor.as_deref()).await?;
+    let records = history::browse(core, &selection, cursor.as_deref()).await?;
     let (period, hours, bar_count) = match fields.get("period") {
         "month" => ("30 days", 24, 30),
         "week" => ("7 days", 6, 28),
         _ => ("24 hours", 1, 24),
     };
-    let bars = chart::bars(core, user, &filter, Duration::from_hours(hours), bar_count).await?;
+    let bars = chart::bars(core, &selection, Duration::from_hours(hours), bar_count).await?;
     let filters = Filters::load(&visitor, &fields, &records.calls).await?;
 
     let link = |path, cursor: &str| {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::routing::get;
 use leptos::prelude::*;
-use portcullis_core::activity::{Filter, chart, history};
+use portcullis_core::activity::{Selection, chart, history};
 use portcullis_core::grants::{self, Grant, GrantKind};
 
 use super::Routes;
@@ -27,9 +27,9 @@ async fn latest_connection(Visitor { core, user, .. }: Visitor) -> Reply<String>
 }
 
 async fn show(Visitor { core, user, .. }: Visitor) -> Reply<Page> {
-    let own = Filter { own_only: true, ..Filter::default() };
-    let calls = history::latest(&core, &user, RECENT).await?;
-    let bars = chart::bars(&core, &user, &own, Duration::from_hours(1), 24).await?;
+    let own = Selection::own(&core, &user).await;
+    let calls = history::latest(&core, &own, RECENT as u64).await?;
+    let bars = chart::bars(&core, &own, Duration::from_hours(1), 24).await?;
     let live = grants::list(&core, &user).await?.into_iter().filter(|grant| grant.is_live);
     let (apps, tokens): (Vec<_>, Vec<_>) =
         live.partition(|grant| grant.kind == GrantKind::Connection);

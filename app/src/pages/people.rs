@@ -11,8 +11,8 @@ use portcullis_core::{Error, Result, UserId};
 
 use super::Routes;
 use crate::components::{
-    Confirm, Field, FormError, Header, Hidden, Html, MorePages, Rendered, Section, Select,
-    ShownOnce, Table, Time, pairs,
+    Confirm, Field, FormError, Header, Html, MorePages, Rendered, Section, Select, ShownOnce,
+    Table, Time, pairs,
 };
 use crate::web::{Fields, Page, Reply, Visitor, once, shown_inline, with_query};
 
@@ -110,9 +110,7 @@ fn person_row(person: Person, viewer: UserId) -> Html {
     let Person { id, email, name, is_admin, is_suspended, created_at } = person;
     let button = |label, change: &'static str, wording, consequence: &'static str| {
         view! {
-            <Confirm label wording harmless=change != "suspend" action=format!("{PATH}/{id}") subject=email.clone() consequence>
-                <Hidden name="change" value=change />
-            </Confirm>
+            <Confirm label wording harmless=change != "suspend" action=format!("{PATH}/{id}") subject=email.clone() consequence fields=vec![("change", change.into())] />
         }
         .rendered()
     };

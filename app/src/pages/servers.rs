@@ -102,9 +102,7 @@ fn card(Server { status, projects, output }: Server, is_admin: bool, fields: &Fi
     let restart = is_admin.then(|| {
         let server = name.clone();
         view! {
-            <Confirm label="Restart" action="/servers/restart" subject=name.clone() consequence="Calls in progress fail, and whatever it holds only in memory is lost.">
-                <Hidden name="server" value=server />
-            </Confirm>
+            <Confirm label="Restart" action="/servers/restart" subject=name.clone() consequence="Calls in progress fail, and whatever it holds only in memory is lost." fields=vec![("server", server)] />
         }
     });
     let typed = if fields.get("server") == name { fields.get("project") } else { "" };
@@ -148,9 +146,7 @@ fn attachments(server: &str, projects: Vec<String>, typed: Option<&str>) -> Html
         let (server, project) = (server.to_owned(), slug.clone());
         let detach = typed.map(|_| {
             view! {
-                <Confirm label="Detach" action="/servers/detach" subject=slug.clone() consequence="The project's members, tokens and apps lose this server at once.">
-                    <Hidden name="server" value=server /> <Hidden name="project" value=project />
-                </Confirm>
+                <Confirm label="Detach" action="/servers/detach" subject=slug.clone() consequence="The project's members, tokens and apps lose this server at once." fields=vec![("server", server), ("project", project)] />
             }
         });
         view! { <li><span class="min-w-0 wrap-anywhere">"Project " <strong>{slug}</strong></span> {detach}</li> }

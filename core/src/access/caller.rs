@@ -186,6 +186,8 @@ impl Caller {
         let mut projects: Vec<_> = projects.collect();
         // Paging needs byte order, whatever the database's collation is.
         projects.sort_by(|a, b| a.slug.cmp(&b.slug));
+        // Thousands of callers are cached.
+        projects.shrink_to_fit();
         Ok(Some(Self { user_id, email: user.email, name: user.name, credential, access, projects }))
     }
 }

@@ -5,10 +5,8 @@ use std::time::Duration;
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
-use super::Filter;
+use super::Selection;
 use super::digest::{EVERYONE, HOUR};
-use super::selection::Selection;
-use crate::accounts::User;
 use crate::db::Fetch;
 use crate::tables::{activity, activity_hour};
 use crate::{Core, Result, Timestamp};
@@ -24,8 +22,7 @@ pub struct Bar {
 /// `count` bars of one `width` each, in whole hours, oldest first. The last holds the present moment.
 pub async fn bars(
     core: &Core,
-    user: &User,
-    filter: &Filter,
+    selection: &Selection,
     width: Duration,
     count: u32,
 ) -> Result<Vec<Bar>> {
@@ -34,8 +31,7 @@ pub async fn bars(
     let empty = |index| Bar { start: first + width * index, calls: 0, errors: 0 };
     let mut bars: Vec<_> = (0..count).map(empty).collect();
 
-    core.recorder.flush_and_digest().await;
-    for (hour, calls, errors) in hours(core, &filter.selection(core, user).await?, first).await? {
+    for (hour, calls, errors) in hours(core, selection, first).await? {
         let index = usize::try_from((hour.0 - first.0) / step).ok();
         if let Some(bar) = index.and_then(|index| bars.get_mut(index)) {
             bar.calls += calls.unsigned_abs();

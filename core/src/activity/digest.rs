@@ -37,13 +37,6 @@ pub async fn catch_up(db: &Db) -> Result<(), DbErr> {
     Ok(())
 }
 
-/// Removes from the users' lists what is older than the oldest call.
-pub async fn forget_deleted(db: &Db) -> Result<(), DbErr> {
-    let sql = "DELETE FROM user_calls WHERE call_id <
-        (SELECT coalesce((SELECT min(id) FROM activity), activity_digested + 1) FROM instance)";
-    db.write(Statement::from_string(db.backend(), sql)).await.map(drop)
-}
-
 /// Takes in the calls whose ids are above `$1` and up to `$2`.
 fn step() -> [String; 3] {
     const CALLS: &str = "activity WHERE id > $1 AND id <= $2";

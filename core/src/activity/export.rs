@@ -18,7 +18,6 @@ pub async fn csv(
     user: &User,
     filter: &Filter,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
-    core.recorder.flush_and_digest().await;
     let selection = filter.selection(&core, user).await?;
     let rows = stream::try_unfold(None, move |before| {
         let (core, selection) = (core.clone(), selection.clone());

@@ -8,10 +8,8 @@ use sea_orm::sea_query::{ExprTrait, ValueType};
 use sea_orm::{ColumnTrait, Condition, QueryFilter, QueryOrder, QuerySelect};
 use serde::{Deserialize, Serialize};
 
-use super::selection::Selection;
-use super::{Filter, Outcome};
+use super::{Outcome, Selection};
 use crate::access::{Projects, Role};
-use crate::accounts::User;
 use crate::db::{Fetch, Table};
 use crate::paging::Paging;
 use crate::tables::activity::Column;
@@ -45,19 +43,12 @@ pub struct Records {
 }
 
 /// One page of the dashboard's list, newest first.
-pub async fn browse(
-    core: &Core,
-    user: &User,
-    filter: &Filter,
-    cursor: Option<&str>,
-) -> Result<Records> {
-    page(core, &filter.selection(core, user).await?, cursor, Paging::DASHBOARD).await
+pub async fn browse(core: &Core, selection: &Selection, cursor: Option<&str>) -> Result<Records> {
+    page(core, selection, cursor, Paging::DASHBOARD).await
 }
 
-/// The user's own last calls.
-pub async fn latest(core: &Core, user: &User, count: usize) -> Result<Vec<Record>> {
-    let own = Selection { user: Some(user.id), condition: Condition::all() };
-    Ok(page(core, &own, None, Paging::Rows(count)).await?.calls)
+pub async fn latest(core: &Core, selection: &Selection, count: u64) -> Result<Vec<Record>> {
+    load(core, selection, None, count).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -80,7 +71,7 @@ pub async fn list(call: &Call, input: List) -> Result<Records> {
     let visible = Condition::any()
         .add(Column::ProjectId.eq(project.id))
         .add_option((project.id == caller.access.home).then_some(in_no_project));
-    let selection = Selection { user: Some(caller.user_id), condition: visible };
+    let selection = Selection::new(core, Some(caller.user_id), visible).await;
     page(core, &selection, input.cursor.as_deref(), Paging::ToolResult).await
 }
 
@@ -91,7 +82,6 @@ async fn page(
     paging: Paging,
 ) -> Result<Records> {
     let before = paging::after(cursor)?;
-    core.recorder.flush_and_digest().await;
     let mut calls = load(core, selection, before, paging.rows_to_load()).await?;
     let next_cursor = paging.cut(&mut calls, |call| call.id);
     Ok(Records { calls, next_cursor })

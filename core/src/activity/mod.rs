@@ -3,6 +3,7 @@
 pub mod chart;
 pub(crate) mod digest;
 mod events;
+mod expiry;
 pub mod export;
 pub mod history;
 mod recorder;
@@ -16,8 +17,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use events::record_event;
 pub use events::{Event, EventKind, recent_events};
+pub(crate) use expiry::forget_before;
 pub(crate) use recorder::{Recorder, Slot};
-pub use selection::Filter;
+pub use selection::{Filter, Selection};
 
 use crate::Error;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sea_orm::{
-    ColumnTrait, DbBackend, DbErr, EntityTrait, ModelTrait, QueryFilter, Set, Statement,
+    ColumnTrait, DbBackend, DbErr, EntityTrait, ModelTrait, QueryFilter, QueryTrait, Set, Statement,
 };
 use tokio::sync::{Notify, mpsc, oneshot};
 
@@ -167,11 +167,15 @@ impl Batch {
         let txn = db.begin().await?;
         txn.take_turns(digest::RECORD_LOCK).await?;
         txn.write_all(insertions(txn.backend(), self.calls.clone())).await?;
-        let uses = self.uses.iter().map(|(grant, at)| {
-            let used = grant::ActiveModel { last_used_at: Set(Some(*at)), ..Default::default() };
-            txn.build(&grant::Entity::update_many().set(used).filter(grant::Column::Id.eq(*grant)))
+        let backend = txn.backend();
+        let uses = self.uses.clone().into_iter().map(move |(grant, at)| {
+            let used = grant::ActiveModel { last_used_at: Set(Some(at)), ..Default::default() };
+            grant::Entity::update_many()
+                .set(used)
+                .filter(grant::Column::Id.eq(grant))
+                .build(backend)
         });
-        txn.write_all(uses.collect::<Vec<_>>().into_iter()).await?;
+        txn.write_all(uses).await?;
         txn.commit().await
     }
 }

@@ -16,24 +16,23 @@ use crate::{Core, GrantId, Result, UserId, text};
 /// What the dashboard can ask for.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Hides other users' calls from an admin too.
-    pub own_only: bool,
     pub grant: Option<GrantId>,
     pub project: Option<String>,
     pub tool: Option<String>,
     pub outcome: Option<Outcome>,
 }
 
+/// Every call that ended before a selection was made can be read through it.
 #[derive(Clone)]
-pub(super) struct Selection {
-    pub user: Option<UserId>,
-    pub condition: Condition,
+pub struct Selection {
+    pub(super) user: Option<UserId>,
+    pub(super) condition: Condition,
 }
 
 impl Filter {
-    pub(super) async fn selection(&self, core: &Core, viewer: &User) -> Result<Selection> {
+    pub async fn selection(&self, core: &Core, viewer: &User) -> Result<Selection> {
         let user = match self.grant {
-            _ if self.own_only || !viewer.is_admin => Some(viewer.id),
+            _ if !viewer.is_admin => Some(viewer.id),
             // One user's calls are far quicker to search than everyone's.
             Some(id) => {
                 grant::Entity::find_by_id(id).row(&core.db).await?.map(|grant| grant.user_id)
@@ -51,13 +50,23 @@ impl Filter {
             .add_option(in_project)
             .add_option(self.tool.as_deref().map(|tool| Column::Tool.eq(named(tool))))
             .add_option(self.outcome.map(|outcome| Column::Outcome.eq(outcome)));
-        Ok(Selection { user, condition })
+        Ok(Selection::new(core, user, condition).await)
     }
 }
 
 impl Selection {
+    pub(super) async fn new(core: &Core, user: Option<UserId>, condition: Condition) -> Self {
+        core.recorder.flush_and_digest().await;
+        Self { user, condition }
+    }
+
+    /// Leaves out other users' calls, for an admin too.
+    pub async fn own(core: &Core, user: &User) -> Self {
+        Self::new(core, Some(user.id), Condition::all()).await
+    }
+
     /// The calls, and the form of their id by which the database can seek and sort them.
-    pub fn calls(&self, core: &Core) -> (Select<Entity>, Expr) {
+    pub(super) fn calls(&self, core: &Core) -> (Select<Entity>, Expr) {
         let wanted =
             Condition::all().add(Column::At.gt(core.now() - RETENTION)).add(self.condition.clone());
         let Some(user) = self.user else {

@@ -6,10 +6,10 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 
 use crate::db::Run;
 use crate::tables::{
-    activity, activity_hour, attempt, authorization, bearer, grant, invitation, security_event,
-    session, share, sign_in_failure,
+    attempt, authorization, bearer, grant, invitation, security_event, session, share,
+    sign_in_failure,
 };
-use crate::{Core, Result, Timestamp, accounts, oauth, store};
+use crate::{Core, Result, Timestamp, accounts, activity, oauth, store};
 
 /// Longer than activity is kept, so that every record can name its token or app.
 const KEEP_ENDED_GRANTS: Duration = Duration::from_hours(90 * 24);
@@ -28,11 +28,6 @@ impl Core {
             now - accounts::THROTTLE_WINDOW,
         )
         .await?;
-        self.delete_before::<activity::Entity>(
-            activity::Column::At,
-            now - crate::activity::RETENTION,
-        )
-        .await?;
         self.delete_before::<attempt::Entity>(
             attempt::Column::At,
             now - oauth::attempts::RETENTION,
@@ -47,12 +42,7 @@ impl Core {
             .await?;
         self.delete_before::<grant::Entity>(grant::Column::ExpiresAt, now - KEEP_ENDED_GRANTS)
             .await?;
-        self.delete_before::<activity_hour::Entity>(
-            activity_hour::Column::Start,
-            now - crate::activity::RETENTION,
-        )
-        .await?;
-        crate::activity::digest::forget_deleted(&self.db).await?;
+        activity::forget_before(&self.db, now - activity::RETENTION).await?;
         self.limits.forget_idle();
         store::sweep_orphans(self).await
     }

@@ -17,34 +17,37 @@ use crate::{Call, Error, ProjectId, Result, Timestamp, paging};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Object {
-    pub project: String,
+pub struct Entry {
     pub slug: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     pub content_type: String,
     /// In bytes.
     pub size: u64,
-    pub sha256: String,
     pub updated_at: Timestamp,
     /// Present while a public link to the object exists.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared_until: Option<Timestamp>,
 }
 
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Object {
+    pub project: String,
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub sha256: String,
+}
+
 impl Object {
-    pub(super) fn unshared(row: object::Model, project: &Reach) -> Self {
+    pub(super) fn new(
+        row: object::Model,
+        project: &Reach,
+        shared_until: Option<Timestamp>,
+    ) -> Self {
         let object::Model { slug, title, content_type, size, sha256, updated_at, .. } = row;
-        Self {
-            project: project.slug.clone(),
-            slug,
-            title,
-            content_type,
-            size: size.unsigned_abs(),
-            sha256,
-            updated_at,
-            shared_until: None,
-        }
+        let size = size.unsigned_abs();
+        let entry = Entry { slug, title, content_type, size, updated_at, shared_until };
+        Self { project: project.slug.clone(), entry, sha256 }
     }
 }
 
@@ -61,7 +64,8 @@ pub struct List {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Objects {
-    pub objects: Vec<Object>,
+    pub project: String,
+    pub objects: Vec<Entry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
 }
@@ -77,42 +81,68 @@ pub async fn browse(call: &Call, input: List) -> Result<Objects> {
 
 async fn page(call: &Call, input: List, paging: Paging) -> Result<Objects> {
     let project = call.project(input.project.as_deref(), Role::Viewer)?;
-    let range = slug::range(input.prefix.as_deref().unwrap_or_default());
-    // One lower bound, because the database would use only one of two to find where to start.
-    let start = match paging::after::<String>(input.cursor.as_deref())? {
-        Some(last) if last >= range.start => Column::Slug.gt(last),
-        _ => Column::Slug.gte(range.start),
-    };
-    let rows = object::Entity::find()
-        .filter(Column::ProjectId.eq(project.id).and(start).and(Column::Slug.lt(range.end)))
-        .order_by_asc(Column::Slug)
-        .limit(paging.rows_to_load());
-    let mut objects = describe(call, project, rows).await?;
+    let prefix = input.prefix.unwrap_or_default();
+    let after = paging::after(input.cursor.as_deref())?;
+    let mut objects = load(call, project, &prefix, after, paging.rows_to_load()).await?;
     let next_cursor = paging.cut(&mut objects, |object| object.slug.clone());
-    Ok(Objects { objects, next_cursor })
+    Ok(Objects { project: project.slug.clone(), objects, next_cursor })
 }
 
-/// A page of the objects of every project within reach, for MCP's resource list.
-pub async fn list_everywhere(call: &Call, cursor: Option<&str>) -> Result<Objects> {
+/// A page of the objects of every project within reach, each after its project's slug, and the
+/// next page's cursor.
+pub async fn list_everywhere(
+    call: &Call,
+    cursor: Option<&str>,
+) -> Result<(Vec<(String, Entry)>, Option<String>)> {
     let position = paging::after::<String>(cursor)?.unwrap_or_default();
-    let (resume_project, resume_cursor) = position.split_once('/').unwrap_or_default();
+    let (resume_project, last_slug) = position.split_once('/').unwrap_or_default();
     let mut objects = Vec::new();
     for project in
         call.caller.projects.iter().filter(|project| project.slug.as_str() >= resume_project)
     {
-        let cursor = (project.slug == resume_project).then(|| paging::cursor(resume_cursor));
-        let page =
-            list(call, List { project: Some(project.slug.clone()), prefix: None, cursor }).await?;
-        objects.extend(page.objects);
-        let key = |object: &Object| format!("{}/{}", object.project, object.slug);
-        let next_cursor = Paging::ToolResult.cut(&mut objects, key).or_else(|| {
-            page.next_cursor.and(objects.last()).map(|last| paging::cursor(&key(last)))
-        });
-        if next_cursor.is_some() {
-            return Ok(Objects { objects, next_cursor });
+        let room = Paging::ToolResult.rows_to_load() - objects.len() as u64;
+        if room == 0 {
+            break;
         }
+        let after = (project.slug == resume_project).then(|| last_slug.into());
+        let entries = load(call, project, "", after, room).await?;
+        objects.extend(entries.into_iter().map(|entry| (project.slug.clone(), entry)));
     }
-    Ok(Objects { objects, next_cursor: None })
+    let next = Paging::ToolResult
+        .cut(&mut objects, |(project, entry)| format!("{project}/{}", entry.slug));
+    Ok((objects, next))
+}
+
+async fn load(
+    call: &Call,
+    project: &Reach,
+    prefix: &str,
+    after: Option<String>,
+    limit: u64,
+) -> Result<Vec<Entry>> {
+    use Column::{ContentType, Size, Slug, Title, UpdatedAt};
+    let range = slug::range(prefix);
+    // One lower bound, because the database would use only one of two to find where to start.
+    let start = match after {
+        Some(last) if last >= range.start => Slug.gt(last),
+        _ => Slug.gte(range.start),
+    };
+    let rows = object::Entity::find()
+        .filter(Column::ProjectId.eq(project.id).and(start).and(Slug.lt(range.end)))
+        .order_by_asc(Slug)
+        .limit(limit)
+        .select_only()
+        .columns([Slug, Title, ContentType, Size, UpdatedAt])
+        .expr(shares::latest_expiry(&call.core));
+    let entry = |(slug, title, content_type, size, updated_at, shared_until)| Entry {
+        slug,
+        title,
+        content_type,
+        size: i64::unsigned_abs(size),
+        updated_at,
+        shared_until,
+    };
+    Ok(rows.tuples(&call.core.db).await?.into_iter().map(entry).collect())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -125,9 +155,11 @@ pub struct Get {
 
 pub async fn get(call: &Call, input: Get) -> Result<Object> {
     let project = call.project(input.project.as_deref(), Role::Viewer)?;
-    let slug = slug::parse(&input.slug)?;
-    let found = describe(call, project, named(project.id, &slug)).await?;
-    found.into_iter().next().ok_or_else(|| missing(project, &slug))
+    let row = require(&call.core.db, project, &input.slug).await?;
+    let expiry =
+        object::Entity::find_by_id(row.id).select_only().expr(shares::latest_expiry(&call.core));
+    let shared_until = expiry.tuples(&call.core.db).await?.pop().and_then(|(until,)| until);
+    Ok(Object::new(row, project, shared_until))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -150,23 +182,6 @@ pub async fn delete(call: &Call, input: Delete) -> Result<Deleted> {
     txn.commit().await?;
     call.core.blobs.delete(&row.blob).await;
     Ok(Deleted { deleted: row.slug })
-}
-
-async fn describe(
-    call: &Call,
-    project: &Reach,
-    rows: Select<object::Entity>,
-) -> Result<Vec<Object>> {
-    use Column::{ContentType, Sha256, Size, Slug, Title, UpdatedAt};
-    let rows = rows
-        .select_only()
-        .columns([Slug, Title, ContentType, Size, Sha256, UpdatedAt])
-        .expr(shares::latest_expiry(&call.core));
-    let describe = |(slug, title, content_type, size, sha256, updated_at, shared_until)| {
-        let (project, size) = (project.slug.clone(), i64::unsigned_abs(size));
-        Object { project, slug, title, content_type, size, sha256, updated_at, shared_until }
-    };
-    Ok(rows.tuples(&call.core.db).await?.into_iter().map(describe).collect())
 }
 
 pub(super) fn named(project: ProjectId, slug: &str) -> Select<object::Entity> {

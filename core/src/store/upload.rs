@@ -198,7 +198,7 @@ async fn store(
     if let Some(old) = old {
         core.blobs.delete(&old.blob).await;
     }
-    Ok(Object::unshared(row, reach))
+    Ok(Object::new(row, reach, None))
 }
 
 /// Accepts both alphabets, line breaks, missing padding and a `data:` URL.

@@ -65,7 +65,8 @@ impl Portcullis {
 impl Site for Portcullis {
     async fn respond(&self, request: Request, peer: SocketAddr) -> Response {
         observe::observed(request, async |request: Request| {
-            // All that the router would add to these is CORS, which only a browser asks for.
+            // All that the router would add to these is CORS, which only a browser asks for, and it
+            // would cost a tenth of the rate.
             if mcp::PATHS.contains(&request.uri().path())
                 && request.method() == Method::POST
                 && !request.headers().contains_key(ORIGIN)

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::revision::Era;
 use crate::http;
 use crate::http::bearer::Rejection;
+use crate::json::members_of;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -51,12 +52,6 @@ impl Answer {
     pub fn cacheable(self) -> Self {
         Self { is_cacheable: true, ..self }
     }
-}
-
-/// What is between the braces of a JSON object.
-pub fn members_of(object: &str) -> &str {
-    let inner = object.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-    inner.unwrap_or_default().trim()
 }
 
 fn written_members(object: &impl Serialize) -> String {

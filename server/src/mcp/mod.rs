@@ -19,7 +19,6 @@ use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use portcullis_core::Core;
 
-pub use answer::members_of;
 pub use origins::Origins;
 pub use revision::LATEST_LEGACY;
 

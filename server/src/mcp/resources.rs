@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use portcullis_core::access::Scope;
 use portcullis_core::operations::{self, STORE_LIST, STORE_READ};
-use portcullis_core::store::objects::{self, Object, Objects};
+use portcullis_core::store::objects::{self, Entry};
 use portcullis_core::store::read::{self, Piece, Read};
 use serde_json::{Value, json};
 
@@ -40,9 +40,9 @@ fn allows(context: &Context, tool: &str) -> bool {
 
 /// The first page begins with the resources of the operator's servers.
 pub async fn list(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, Failure> {
-    let mut page = Objects { objects: Vec::new(), next_cursor: None };
+    let (mut stored, mut next_cursor) = (Vec::new(), None);
     if allows(context, STORE_LIST) {
-        page =
+        (stored, next_cursor) =
             objects::list_everywhere(&context.call(), params.cursor()).await.map_err(|error| {
                 context
                     .at_http_level(&error)
@@ -54,16 +54,16 @@ pub async fn list(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, 
     let mut seen = HashSet::new();
     let upstream = servers.iter().flat_map(|(_, offer)| &offer.resources);
     let upstream = upstream.filter(|resource| seen.insert(resource["uri"].as_str())).cloned();
-    let resources: Value = upstream.chain(page.objects.into_iter().map(describe)).collect();
+    let resources: Value = upstream.chain(stored.into_iter().map(describe)).collect();
 
     let mut result = json!({ "resources": resources });
-    if let Some(cursor) = page.next_cursor {
+    if let Some(cursor) = next_cursor {
         result["nextCursor"] = cursor.into();
     }
     Ok(Answer::of(&result))
 }
 
-fn describe(Object { project, slug, title, content_type, size, .. }: Object) -> Value {
+fn describe((project, Entry { slug, title, content_type, size, .. }): (String, Entry)) -> Value {
     json!({
         "uri": uri(&project, &slug),
         "name": slug,

@@ -109,6 +109,23 @@ async fn a_burst_of_calls_is_recorded_in_full_and_kept_for_thirty_days() {
 }
 
 #[tokio::test]
+async fn the_sweep_removes_old_calls_and_what_was_derived_from_them() {
+    let (server, ada) = Server::start().await;
+    let bearer = ada.token(Allow::READ).await;
+    for _ in 0..2 {
+        bearer.call("whoami", json!({})).await;
+        bearer.call("whoami", json!({})).await;
+        exported(&ada, "").await;
+        server.clock.advance(16 * DAY);
+    }
+    server.core.sweep().await.unwrap();
+    // One hour is left, for the user and for everyone.
+    for table in ["activity", "user_calls", "activity_hours"] {
+        assert_eq!(server.storage.row_count(table).await, 2, "{table}");
+    }
+}
+
+#[tokio::test]
 async fn the_chart_counts_each_call_once_in_its_hour_for_those_who_may_see_it() {
     use portcullis_core::activity::{Filter, chart};
 
@@ -117,7 +134,8 @@ async fn the_chart_counts_each_call_once_in_its_hour_for_those_who_may_see_it() 
     let (adas, members) = (ada.token(Allow::READ).await, member.token(Allow::READ).await);
     let chart = async |person: &Person, tool: Option<&str>| {
         let filter = Filter { tool: tool.map(String::from), ..Filter::default() };
-        let bars = chart::bars(&server.core, &person.user().await, &filter, HOUR, 2).await.unwrap();
+        let selection = filter.selection(&server.core, &person.user().await).await.unwrap();
+        let bars = chart::bars(&server.core, &selection, HOUR, 2).await.unwrap();
         bars.iter().map(|bar| (bar.calls, bar.errors)).collect::<Vec<_>>()
     };
     adas.call("whoami", json!({})).await;

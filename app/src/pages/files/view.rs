@@ -1,12 +1,12 @@
 use leptos::prelude::*;
 use portcullis_core::access::{Reach, Role};
-use portcullis_core::store::objects::{Object, Objects};
+use portcullis_core::store::objects::{Entry, Objects};
 use portcullis_core::store::shares::Link;
 
 use super::Place;
 use crate::components::{
-    Confirm, Empty, Field, FormError, Glyph, Header, Hidden, Html, MorePages, Rendered, Section,
-    Select, ShownOnce, Table, Time, pairs, size,
+    Confirm, Empty, Field, FormError, Glyph, Header, Html, MorePages, Rendered, Section, Select,
+    ShownOnce, Table, Time, size,
 };
 use crate::web::{once, with_query};
 
@@ -29,10 +29,12 @@ impl Files {
         );
         let prefix = place.prefix.clone().unwrap_or_default();
         let list = if !listing.objects.is_empty() {
+            let actions =
+                ["/files/share", "/files/unshare", "/files/delete"].map(|path| place.address(path));
             let rows = listing
                 .objects
                 .into_iter()
-                .map(|object| row(&place, project.role, object))
+                .map(|object| row(&actions, &project, object))
                 .collect_view();
             view! { <Table headings=vec!["File", "Size", "Updated", ""]>{rows}</Table> }.rendered()
         } else if prefix.is_empty() {
@@ -65,35 +67,23 @@ impl Files {
     }
 }
 
-fn row(place: &Place, role: Role, object: Object) -> Html {
-    let Object {
-        project, slug, title, content_type, size: bytes, updated_at, shared_until, ..
-    } = object;
-    let file = || {
-        let slug = slug.clone();
-        ToChildren::to_children(move || view! { <Hidden name="slug" value=slug /> })
-    };
-    let lifetimes = pairs(&[("1", "1 day"), ("7", "7 days"), ("30", "30 days"), ("365", "1 year")]);
-    let share = (role == Role::Owner).then(|| {
-        let hidden = slug.clone();
-        view! {
-            <Confirm harmless=true label="Share" action=once(&place.address("/files/share")) subject=slug.clone() consequence="Anyone with the link can read the file, without signing in.">
-                <Hidden name="slug" value=hidden />
-                <Select label="Link lasts" name="days" options=lifetimes selected="7" />
-            </Confirm>
-        }
+fn row([share, unshare, delete]: &[String; 3], project: &Reach, object: Entry) -> Html {
+    let Entry { slug, title, content_type, size: bytes, updated_at, shared_until } = object;
+    let file = || vec![("slug", slug.clone())];
+    let share = (project.role == Role::Owner).then(|| {
+        view! { <Confirm harmless=true label="Share" action=once(share) subject=&slug consequence="Anyone with the link can read the file, without signing in." fields=file() choice=lifetimes() /> }
     });
-    let unshare = (role == Role::Owner && shared_until.is_some()).then(|| {
-        view! { <Confirm label="Unshare" action=place.address("/files/unshare") subject=slug.clone() consequence="Every public link to it stops working." children=file() /> }
+    let unshare = (project.role == Role::Owner && shared_until.is_some()).then(|| {
+        view! { <Confirm label="Unshare" action=unshare subject=&slug consequence="Every public link to it stops working." fields=file() /> }
     });
-    let delete = (role >= Role::Editor).then(|| {
-        view! { <Confirm label="Delete" action=place.address("/files/delete") subject=slug.clone() consequence="The file and its public links are gone for good." children=file() /> }
+    let delete = (project.role >= Role::Editor).then(|| {
+        view! { <Confirm label="Delete" action=delete subject=&slug consequence="The file and its public links are gone for good." fields=file() /> }
     });
-    let file_name = slug.rsplit('/').next().unwrap_or_default().to_owned();
+    let file_name = slug.rsplit('/').next().unwrap_or_default();
     view! {
         <tr>
             <td>
-                <a class="font-medium" download=file_name href=with_query("/files/download", &[("project", &project), ("slug", &slug)])><bdi>{slug.clone()}</bdi></a>
+                <a class="font-medium" download=file_name href=with_query("/files/download", &[("project", &project.slug), ("slug", &slug)])><bdi>{slug.as_str()}</bdi></a>
                 {shared_until.map(|until| view! { <span class="badge warning ms-2">"shared, ends " <Time at=until /></span> })}
                 <span class="hint block"><bdi>{title.unwrap_or(content_type)}</bdi></span>
             </td>
@@ -101,6 +91,22 @@ fn row(place: &Place, role: Role, object: Object) -> Html {
             <td data-label="Updated"><Time at=updated_at /></td>
             <td class="actions">{share} {unshare} {delete}</td>
         </tr>
+    }
+    .rendered()
+}
+
+/// Not a `Select`, which would be built again for every row.
+fn lifetimes() -> Html {
+    view! {
+        <label class="field">
+            <span class="font-medium">"Link lasts"</span>
+            <select name="days">
+                <option value="1">"1 day"</option>
+                <option value="7" selected>"7 days"</option>
+                <option value="30">"30 days"</option>
+                <option value="365">"1 year"</option>
+            </select>
+        </label>
     }
     .rendered()
 }

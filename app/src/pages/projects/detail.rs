@@ -119,10 +119,8 @@ fn member_row(project: &Project, is_self: bool, Member { email, name, role }: Me
         let (label, subject, whose) = if is_self { ("Leave", project.slug.clone(), "Your") } else { ("Remove", email.clone(), "Their") };
         let email = email.clone();
         view! {
-            <Confirm label action subject consequence=format!("{whose} tokens, apps and public links lose this project at once.")>
-                <Hidden name="email" value=email />
-                <Hidden name="role" value="none" />
-            </Confirm>
+            <Confirm label action subject consequence=format!("{whose} tokens, apps and public links lose this project at once.")
+                fields=vec![("email", email), ("role", "none".into())] />
         }
     });
     view! {

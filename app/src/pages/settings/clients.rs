@@ -6,8 +6,8 @@ use portcullis_core::access::Role;
 use portcullis_core::oauth::own_clients::{self, Client, Create, Created, Delete, List};
 
 use crate::components::{
-    Code, Confirm, Empty, Field, FormError, Glyph, Header, Hidden, Html, MorePages, Notice,
-    Rendered, Section, Select, ShownOnce, Table, Tone, pairs,
+    Code, Confirm, Empty, Field, FormError, Glyph, Header, Html, MorePages, Notice, Rendered,
+    Section, Select, ShownOnce, Table, Tone, pairs,
 };
 use crate::web::{Fields, Page, Reply, Visitor, once, shown_inline, with_query};
 
@@ -87,9 +87,7 @@ fn row(
             <td data-label="Returns to">{redirect_uris.into_iter().map(|uri| view! { <code class="block">{uri}</code> }).collect_view()}</td>
             <td data-label="Home project">{project.unwrap_or_else(|| "–".into())}</td>
             <td class="actions">
-                <Confirm label="Delete" action="/settings/clients/delete" subject=name consequence="Everyone who has connected it is cut off at once.">
-                    <Hidden name="client_id" value=client_id />
-                </Confirm>
+                <Confirm label="Delete" action="/settings/clients/delete" subject=name consequence="Everyone who has connected it is cut off at once." fields=vec![("client_id", client_id)] />
             </td>
         </tr>
     }

@@ -148,7 +148,7 @@ fn remove_button(subject: String, change: &str, is_last: bool) -> Html {
         _ => "You can no longer sign in with it.",
     };
     let change = change.to_owned();
-    view! { <Confirm label="Remove" action=PATH subject consequence><Hidden name="change" value=change /></Confirm> }.rendered()
+    view! { <Confirm label="Remove" action=PATH subject consequence fields=vec![("change", change)] /> }.rendered()
 }
 
 fn passkey_row(

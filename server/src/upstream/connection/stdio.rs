@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::exchange::Exchange;
 use super::{Dial, DialError, Opening, RequestError, introduction, messages};
-use crate::mcp::members_of;
+use crate::json::members_of;
 use crate::upstream::config::Program;
 use crate::upstream::{child, keeper};
 

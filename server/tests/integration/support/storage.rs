@@ -1,5 +1,5 @@
 use portcullis_core::Storage;
-use sea_orm::{ConnectionTrait, Database, DatabaseConnection};
+use sea_orm::{ConnectionTrait, Database, DatabaseConnection, Statement};
 use tempfile::TempDir;
 use url::Url;
 
@@ -45,6 +45,14 @@ impl TestStorage {
         let sqlite = || format!("sqlite://{}/portcullis.db", self.folder.path().display());
         let url = self.postgres.as_ref().map_or_else(sqlite, Url::to_string);
         Database::connect(url).await.unwrap()
+    }
+
+    pub async fn row_count(&self, table: &str) -> i64 {
+        let database = self.connect().await;
+        let sql = format!("SELECT count(*) FROM {table}");
+        let row =
+            database.query_one_raw(Statement::from_string(database.get_database_backend(), sql));
+        row.await.unwrap().unwrap().try_get_by_index(0).unwrap()
     }
 
     pub async fn execute(&self, sql: &str) {
