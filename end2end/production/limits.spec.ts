@@ -66,7 +66,9 @@ test("a batch may have 100 messages", async ({ api }) => {
 
 test("oversized headers are refused", async ({ api }) => {
   expect(await flood("POST", `${api.url}/mcp`, { cookie: "a".repeat(60_000) }, 0)).toBe(401);
-  expect(await flood("POST", `${api.url}/mcp`, { cookie: "a".repeat(300_000) }, 0)).toBe(431);
+  // The server closes on what it has not read, and the reset can overtake its answer.
+  const refusal = await flood("POST", `${api.url}/mcp`, { cookie: "a".repeat(300_000) }, 0).catch(({ code }: NodeJS.ErrnoException) => code);
+  expect([431, "EPIPE", "ECONNRESET"]).toContain(refusal);
 });
 
 test("past its rate a token gets 429, until Retry-After has passed", async ({ embedded }) => {

@@ -10,7 +10,7 @@ import { Load, inHalves, inParallel } from "./steps/load.ts";
 import { OAuthClient, connect } from "./steps/oauth.ts";
 
 test("replicas that start together migrate once", async ({ shared, postgres }) => {
-  const replicas = await inParallel(6, () => shared.serve());
+  const replicas = await inParallel(6, () => shared.serve("--listen", "127.0.0.1:0"));
   for (const { url } of replicas) expect((await fetch(`${url}/readyz`)).status).toBe(200);
   expect(postgres.query("SELECT count(DISTINCT xmin::text) FROM seaql_migrations"), "transactions that migrated").toBe("1");
   expect(postgres.query("SELECT count(*) FROM instance")).toBe("1");

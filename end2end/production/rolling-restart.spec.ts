@@ -5,7 +5,7 @@ import { test as sandboxed } from "../support/sandbox.ts";
 import { Api } from "./steps/api.ts";
 import { test as base, expect } from "./steps/fixtures.ts";
 import { Load } from "./steps/load.ts";
-import { freePorts } from "./steps/ports.ts";
+import { reservePort } from "./steps/ports.ts";
 
 const test = mergeTests(base, sandboxed);
 
@@ -20,7 +20,7 @@ function site(port: number, replicas: string[]): string {
 }
 
 test("replicas that get SIGTERM while in nginx's rotation fail no request", async ({ shared, sandbox }) => {
-  const [port = 0, ...ports] = await freePorts(3);
+  const [port, ports] = [reservePort(), [reservePort(), reservePort()]];
   const addresses = ports.map((port) => `127.0.0.1:${port}`);
   const url = `http://127.0.0.1:${port}`;
   shared.env.PORTCULLIS_PUBLIC_URL = url;

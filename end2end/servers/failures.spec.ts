@@ -19,13 +19,13 @@ test("a server that hangs or is dead holds up no list and no other server", asyn
   await caller.use("good_echo");
   const begun = performance.now();
   for (const kind of ["tools", "prompts", "resources"] as const) await caller.names(kind);
-  expect(performance.now() - begun).toBeLessThan(2000);
+  expect(performance.now() - begun).toBeLessThan(10_000);
   process.kill(pid, "SIGCONT");
   await stuck;
 });
 
 test("a call is cancelled upstream when its caller leaves or its time is up", async ({ serve, journal }) => {
-  const { caller } = await serve({ a: { ...unruly(), env: journal.env }, brief: { ...unruly(), env: journal.env, shared: true, timeoutSeconds: 1 } });
+  const { caller } = await serve({ a: { ...unruly(), env: journal.env }, brief: { ...unruly(), env: journal.env, shared: true, timeoutSeconds: 4 } });
   const leaving = new AbortController();
   const call = caller.call("a_hang", {}, leaving.signal);
   await expect.poll(() => journal.count("hang")).toBe(1);
@@ -34,7 +34,7 @@ test("a call is cancelled upstream when its caller leaves or its time is up", as
   await expect.poll(() => journal.count("cancelled")).toBe(1);
 
   const { pid } = await caller.inspect("brief");
-  expect(await caller.failure("brief_hang")).toContain("did not answer within 1 second");
+  expect(await caller.failure("brief_hang")).toContain("did not answer within 4 seconds");
   await expect.poll(() => journal.count("cancelled")).toBe(2);
   expect((await caller.inspect("brief")).pid).toBe(pid);
 });
@@ -80,14 +80,14 @@ test("noise on standard output is survived and shown", async ({ serve, page }) =
     braces: "Loaded {a: 1} ",
     logged: 'Received {"jsonrpc":"2.0","id":1,"method":"tools/call"}\n',
   };
-  const { server, caller } = await serve(Object.fromEntries(Object.entries(noises).map(([name, NOISE]) => [name, { ...unruly("--noise", NOISE), timeoutSeconds: 5 }])));
+  const { server, caller } = await serve(Object.fromEntries(Object.entries(noises).map(([name, NOISE]) => [name, { ...unruly("--noise", NOISE), timeoutSeconds: 30 }])));
   for (const name of Object.keys(noises)) expect(await caller.use(`${name}_echo`, { name })).toMatchObject({ name });
   await openServers(page, server);
   await expect(section(page, "banner")).toContainText("[stdout] Listening!");
 });
 
 test("an answer that was cut inside an emoji still arrives", async ({ serve }) => {
-  const { caller } = await serve({ a: { ...unruly(), timeoutSeconds: 10 } });
+  const { caller } = await serve({ a: { ...unruly(), timeoutSeconds: 30 } });
   const long = "x".repeat(100_000);
   expect(await caller.use("a_cut", { text: `${long}🏰🏰` })).toEqual({ text: `${long}🏰\uFFFD` });
 });

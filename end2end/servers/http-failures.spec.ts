@@ -6,14 +6,14 @@ for (const era of eras) {
   test.describe(`a ${era} HTTP server`, () => {
     test("is told when the caller leaves or the time is up", async ({ serve }) => {
       using http = await HttpUpstream.start(era);
-      const { caller } = await serve({ a: { url: http.url }, brief: { url: http.url, timeoutSeconds: "2.0" } });
+      const { caller } = await serve({ a: { url: http.url }, brief: { url: http.url, timeoutSeconds: "4.0" } });
       const leaving = new AbortController();
       const call = caller.call("a_hang", {}, leaving.signal);
       await expect.poll(() => http.events).toEqual(["hang"]);
       leaving.abort();
       await expect(call).rejects.toThrow();
       await expect.poll(() => http.events).toEqual(["hang", "cancelled"]);
-      expect(await caller.failure("brief_hang")).toContain("did not answer within 2 seconds");
+      expect(await caller.failure("brief_hang")).toContain("did not answer within 4 seconds");
       await expect.poll(() => http.events).toEqual(["hang", "cancelled", "hang", "cancelled"]);
       await caller.use("brief_echo");
     });
@@ -30,7 +30,7 @@ for (const era of eras) {
       using http = await HttpUpstream.start(era);
       const { caller } = await serve({ a: { url: http.url } });
       await caller.use("a_echo");
-      http.idleLimit = 4000;
+      http.idleLimit = 2000;
       await setTimeout(http.idleLimit + 200);
       await caller.use("a_echo");
       expect(http.events).toEqual(["echo", "echo"]);

@@ -56,8 +56,8 @@ test("killing a child 100 times under load leaks no process, descriptor or memor
   };
   const before = await killUnderLoad(10);
   const after = await killUnderLoad(100);
-  // Connections of callers and to the database come and go.
-  expect(after.descriptors - before.descriptors).toBeLessThanOrEqual(2 * callers);
+  // Connections of callers and to the database come and go. A leak would add at least one for each kill.
+  expect(after.descriptors - before.descriptors).toBeLessThan(50);
   expect(after.heap - before.heap).toBeLessThan(10);
 });
 

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { Child } from "../../support/child.ts";
 import { type Account, admin, binary } from "../../support/portcullis.ts";
+import { reservePort } from "./ports.ts";
 
 export type Settings = Record<string, string>;
 export type Server = Child & { url: string };
@@ -16,25 +17,25 @@ export class Install {
   readonly env: Settings;
   /** What the kernel allows each server, as flags of `prlimit`. */
   readonly limits: string[] = [];
+  /** Clients know a lone server by its port, so the next one takes the same. */
+  private readonly port = reservePort();
   private readonly started: Child[] = [];
 
   constructor(settings: Settings = {}) {
     this.env = {
       HOME: this.folder,
       PORTCULLIS_DATA_DIR: this.dataDir,
-      PORTCULLIS_LISTEN: "127.0.0.1:0",
       PORTCULLIS_RATE_LIMIT: "1000000",
       ...settings,
     };
   }
 
   async serve(...args: string[]): Promise<Server> {
-    const daemon = new Child("prlimit", [...this.limits, "--", binary, "serve", ...args], { env: this.env });
+    const env = { PORTCULLIS_LISTEN: `127.0.0.1:${this.env.PORTCULLIS_PUBLIC_URL ? 0 : this.port}`, ...this.env };
+    const daemon = new Child("prlimit", [...this.limits, "--", binary, "serve", ...args], { env });
     this.started.push(daemon);
     const address = await daemon.printed(/listening on (\S+)\.\n/);
     if (this.env.PORTCULLIS_PUBLIC_URL) return Object.assign(daemon, { url: `http://${address}` });
-    // Clients know this server by its port, so the next one takes the same.
-    this.env.PORTCULLIS_LISTEN = address;
     return Object.assign(daemon, { url: await daemon.printed(/Dashboard +(\S+)\n/) });
   }
 

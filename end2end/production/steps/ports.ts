@@ -1,11 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { listenOnLoopback } from "../../support/conformance.ts";
+const PORTS_PER_WORKER = 1000;
+/** The tests have a network to themselves, in which the system hands out only ports from 32768 up. */
+let next = 20_000 + PORTS_PER_WORKER * Number(process.env.TEST_PARALLEL_INDEX);
 
-/** Distinct ports, for programs that cannot choose their own. */
-export async function freePorts(count: number): Promise<number[]> {
-  const probes = Array.from({ length: count }, () => createServer());
-  const ports = await Promise.all(probes.map(listenOnLoopback));
-  await Promise.all(probes.map((probe) => once(probe.close(), "close")));
-  return ports;
+/** A port that nothing else takes, even while its program is down. */
+export function reservePort(): number {
+  return next++;
 }

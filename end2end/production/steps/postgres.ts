@@ -3,7 +3,7 @@ import { chownSync, globSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { Child } from "../../support/child.ts";
-import { freePorts } from "./ports.ts";
+import { reservePort } from "./ports.ts";
 
 const nobody = 65534;
 /** PostgreSQL refuses to run as root. */
@@ -16,14 +16,13 @@ export const databasePassword = "made-up-database-password";
 export class Postgres {
   private readonly folder = mkdtempSync(join(tmpdir(), "portcullis-postgres-"));
   private readonly options = { ...owner, cwd: this.folder, env: { PATH, HOME: this.folder } };
-  private port?: number;
+  private readonly port = reservePort();
   private daemon?: Child;
 
   static async create(): Promise<Postgres> {
     const postgres = new Postgres();
     if (owner) chownSync(postgres.folder, owner.uid, owner.gid);
     postgres.run("initdb", "--pgdata=data", "--username=portcullis", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync");
-    [postgres.port] = await freePorts(1);
     await postgres.start();
     return postgres;
   }

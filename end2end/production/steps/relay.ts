@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type Socket, connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
-import { freePorts } from "./ports.ts";
+import { reservePort } from "./ports.ts";
 
 /** A way to a server on loopback that can be cut, while others go on using that server. */
 export async function startRelay(target: string) {
@@ -10,7 +10,7 @@ export async function startRelay(target: string) {
     sockets.add(socket);
     pipeline(socket, connect(Number(new URL(target).port), "127.0.0.1"), socket, () => sockets.delete(socket));
   });
-  const [port] = await freePorts(1);
+  const port = reservePort();
   const mend = () => once(relay.listen(port, "127.0.0.1"), "listening");
   /** Drops every connection, and refuses new ones. */
   function cut(): void {

@@ -7,7 +7,7 @@ import { expect } from "@playwright/test";
 import { Child } from "../../support/child.ts";
 import { requireOffline } from "../../support/sandbox.ts";
 import type { Settings } from "./install.ts";
-import { freePorts } from "./ports.ts";
+import { reservePort } from "./ports.ts";
 
 export const s3Secret = "made-up-s3-secret";
 const keys = { AWS_ACCESS_KEY_ID: "made-up-key-id", AWS_SECRET_ACCESS_KEY: s3Secret };
@@ -24,7 +24,7 @@ export async function startS3() {
   requireOffline();
   const home = mkdtempSync(join(tmpdir(), "portcullis-s3-"));
   const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home, ...keys } };
-  const ports = await freePorts(portFlags.length);
+  const ports = portFlags.map(reservePort);
   const args = ["server", "-s3", "-dir=.", "-ip=127.0.0.1", "-master.peers=none", "-s3.port.iceberg=0", "-volume.minFreeSpace=0"];
   const daemon = new Child("weed", [...args, ...portFlags.map((flag, index) => `${flag}=${ports[index]}`)], options);
   const endpoint = `http://127.0.0.1:${ports[0]}`;

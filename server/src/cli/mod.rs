@@ -68,12 +68,7 @@ pub fn main() -> ExitCode {
         Command::Serve(serve) => serve.logs.install(),
         _ => logging::LogOptions::default().install(),
     }
-    let mut runtime = match command {
-        // It only passes messages on, and would spend its time passing them between threads.
-        Command::Stdio { .. } => tokio::runtime::Builder::new_current_thread(),
-        _ => tokio::runtime::Builder::new_multi_thread(),
-    };
-    let outcome = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
+    let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(command));
         // A read of standard input would otherwise hold up the exit.
         runtime.shutdown_background();
