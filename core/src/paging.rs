@@ -12,6 +12,7 @@ use crate::{Error, Result};
 /// items or content, and the rest for the fields and envelope around them.
 pub const RESULT_BUDGET: usize = 44_000;
 const MAX_ITEMS_IN_RESULT: usize = 100;
+const DASHBOARD_ROWS: usize = 50;
 const MARK: &str = "after:";
 
 /// How long a page is.
@@ -19,17 +20,15 @@ const MARK: &str = "after:";
 pub enum Paging {
     /// As many items as fit the budget.
     ToolResult,
-    Rows(usize),
+    Dashboard,
 }
 
 impl Paging {
-    pub const DASHBOARD: Self = Self::Rows(50);
-
     /// One more than a page, which shows that another page follows.
     pub fn rows_to_load(self) -> u64 {
         match self {
             Self::ToolResult => MAX_ITEMS_IN_RESULT as u64 + 1,
-            Self::Rows(length) => length as u64 + 1,
+            Self::Dashboard => DASHBOARD_ROWS as u64 + 1,
         }
     }
 
@@ -41,7 +40,7 @@ impl Paging {
     ) -> Option<String> {
         let length = match self {
             Self::ToolResult => fitting(items).max(1),
-            Self::Rows(length) => length,
+            Self::Dashboard => DASHBOARD_ROWS,
         };
         if length >= items.len() {
             return None;

@@ -6,6 +6,7 @@ mod json;
 mod mcp;
 mod metrics;
 mod oauth;
+mod outgoing;
 mod remote;
 mod rest;
 pub mod upstream;

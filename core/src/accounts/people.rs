@@ -54,18 +54,27 @@ pub async fn list_as_operator(
     core: &Core,
     cursor: Option<&str>,
 ) -> Result<(Vec<Person>, Option<String>)> {
+    use Column::{CreatedAt, Email, Id, IsAdmin, Name, SuspendedAt};
     let after: String = paging::after(cursor)?.unwrap_or_default();
     let rows = user::Entity::find()
-        .filter(Column::Email.gt(after))
-        .order_by_asc(Column::Email)
-        .limit(Paging::DASHBOARD.rows_to_load())
-        .rows(&core.db)
+        .filter(Email.gt(after))
+        .order_by_asc(Email)
+        .limit(Paging::Dashboard.rows_to_load())
+        .select_only()
+        .columns([Id, Email, Name, IsAdmin, CreatedAt])
+        .expr(SuspendedAt.is_not_null())
+        .tuples(&core.db)
         .await?;
-    let describe = |user::Model { id, email, name, is_admin, created_at, suspended_at, .. }| {
-        Person { id, email, name, is_admin, is_suspended: suspended_at.is_some(), created_at }
+    let describe = |(id, email, name, is_admin, created_at, is_suspended)| Person {
+        id,
+        email,
+        name,
+        is_admin,
+        is_suspended,
+        created_at,
     };
     let mut people = rows.into_iter().map(describe).collect();
-    let next = Paging::DASHBOARD.cut(&mut people, |person: &Person| person.email.clone());
+    let next = Paging::Dashboard.cut(&mut people, |person: &Person| person.email.clone());
     Ok((people, next))
 }
 

@@ -6,7 +6,7 @@
 use sea_orm::{DbErr, EntityTrait, Set, Statement};
 
 use crate::UserId;
-use crate::db::{self, Connection, Db, Run};
+use crate::db::{self, Connection, Db, Txn};
 use crate::tables::instance;
 
 /// Writers of the call record take turns under this name, so that its ids commit in order.
@@ -23,22 +23,26 @@ pub async fn catch_up(db: &Db) -> Result<(), DbErr> {
     while digested < newest {
         let txn = db.begin().await?;
         txn.take_turns(RECORD_LOCK).await?;
-        let (after, _) = progress(&txn).await?;
-        digested = newest.clamp(after, after + i64::from(CALLS_PER_STEP));
-        let range = [after.into(), digested.into()];
-        let step =
-            step().map(|sql| Statement::from_sql_and_values(txn.backend(), sql, range.clone()));
-        txn.write_all(step.into_iter()).await?;
-        let progress =
-            instance::ActiveModel { activity_digested: Set(digested), ..Default::default() };
-        instance::Entity::update_many().set(progress).run(&txn).await?;
+        digested = take_step(&txn).await?;
         txn.commit().await?;
     }
     Ok(())
 }
 
+/// Needs the [`RECORD_LOCK`]. Returns the id up to which calls have now been taken in.
+pub(super) async fn take_step(txn: &Txn) -> Result<i64, DbErr> {
+    let (after, newest) = progress(txn).await?;
+    let digested = newest.clamp(after, after + i64::from(CALLS_PER_STEP));
+    let (backend, range) = (txn.backend(), [after.into(), digested.into()]);
+    let step = statements().map(|sql| Statement::from_sql_and_values(backend, sql, range.clone()));
+    let progress = instance::ActiveModel { activity_digested: Set(digested), ..Default::default() };
+    let progress = txn.build(&instance::Entity::update_many().set(progress));
+    txn.write_all(step.into_iter().chain([progress])).await?;
+    Ok(digested)
+}
+
 /// Takes in the calls whose ids are above `$1` and up to `$2`.
-fn step() -> [String; 3] {
+fn statements() -> [String; 3] {
     const CALLS: &str = "activity WHERE id > $1 AND id <= $2";
     let totals = |user: &str, groups: &str| {
         format!(

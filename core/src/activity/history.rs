@@ -44,7 +44,7 @@ pub struct Records {
 
 /// One page of the dashboard's list, newest first.
 pub async fn browse(core: &Core, selection: &Selection, cursor: Option<&str>) -> Result<Records> {
-    page(core, selection, cursor, Paging::DASHBOARD).await
+    page(core, selection, cursor, Paging::Dashboard).await
 }
 
 pub async fn latest(core: &Core, selection: &Selection, count: u64) -> Result<Vec<Record>> {

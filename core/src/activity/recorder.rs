@@ -146,7 +146,10 @@ impl Batch {
     }
 
     async fn write_until_done(&self, db: &Db) {
-        while let Err(cause) = self.write(db).await {
+        // Sharing the commit spares a reader one flush of the disk. A retry does without, so that a
+        // fault in the digest cannot hold up the record.
+        let mut with_digest = self.must_digest;
+        while let Err(cause) = self.write(db, std::mem::take(&mut with_digest)).await {
             tracing::error!("cannot write records, and will try again: {cause}");
             tokio::time::sleep(RETRY_AFTER).await;
         }
@@ -160,7 +163,7 @@ impl Batch {
         }
     }
 
-    async fn write(&self, db: &Db) -> Result<(), DbErr> {
+    async fn write(&self, db: &Db, with_digest: bool) -> Result<(), DbErr> {
         if self.calls.is_empty() && self.uses.is_empty() {
             return Ok(());
         }
@@ -176,6 +179,9 @@ impl Batch {
                 .build(backend)
         });
         txn.write_all(uses).await?;
+        if with_digest {
+            digest::take_step(&txn).await?;
+        }
         txn.commit().await
     }
 }

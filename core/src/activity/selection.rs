@@ -22,7 +22,7 @@ pub struct Filter {
     pub outcome: Option<Outcome>,
 }
 
-/// Every call that ended before a selection was made can be read through it.
+/// Making one waits for this process's queued calls, so that they can be read through it.
 #[derive(Clone)]
 pub struct Selection {
     pub(super) user: Option<UserId>,

@@ -71,8 +71,8 @@ impl Db {
         }
     }
 
-    /// Commits all of the changes or none, and returns how many rows `main` changed. They must not
-    /// depend on each other. Calls at the same time share the cost of their commit.
+    /// Commits `main` and one or more `others`, or none of them, and returns how many rows `main`
+    /// changed. On PostgreSQL none sees what the others do. Calls at the same time share a commit.
     pub async fn commit_together(&self, main: Change, others: Vec<Change>) -> Result<u64> {
         match self {
             Self::Sqlite(db) => db.commit_in_group(&main, &others).await,

@@ -79,16 +79,19 @@ pub async fn refresh(
         let spending = is_current.then(|| rotation(core, chain, &successor, salt));
         let (tokens, access_token) = issue::tokens(core, &grant, generation, scope_cap, successor);
 
-        let mut changes: Vec<_> = spending.into_iter().flatten().collect();
-        changes.push(access_token.into_query().into());
+        let store = access_token.into_query().into();
+        let (decisive, mut others) = match spending {
+            Some([spend, extend]) => (spend, vec![extend, store]),
+            None => (store, Vec::new()),
+        };
         if is_retry || generation.unsigned_abs().is_multiple_of(MAX_ACCESS_TOKENS) {
             let own = bearer::Column::GrantId.eq(grant.id);
             let surplus =
                 db::all_but_newest::<bearer::Entity>(own, bearer::Column::Id, MAX_ACCESS_TOKENS);
-            changes.push(surplus.into_query().into());
+            others.push(surplus.into_query().into());
         }
         // The loser of a race leaves behind an access token that nobody ever learns.
-        if core.db.commit_together(changes.remove(0), changes).await? > 0 {
+        if core.db.commit_together(decisive, others).await? > 0 {
             return Ok(tokens);
         }
     }

@@ -31,7 +31,7 @@ pub async fn list(
     let rows = project::Entity::find()
         .filter(Column::Slug.gt(after))
         .order_by_asc(Column::Slug)
-        .limit(Paging::DASHBOARD.rows_to_load());
+        .limit(Paging::Dashboard.rows_to_load());
     let rows = rows.rows(&core.db).await?.into_iter();
     let mut usage = rows
         .map(|project::Model { slug, name, used_bytes, quota_bytes, .. }| Usage {
@@ -41,7 +41,7 @@ pub async fn list(
             quota_bytes,
         })
         .collect();
-    let next = Paging::DASHBOARD.cut(&mut usage, |usage: &Usage| usage.slug.clone());
+    let next = Paging::Dashboard.cut(&mut usage, |usage: &Usage| usage.slug.clone());
     Ok((usage, next))
 }
 

@@ -76,7 +76,7 @@ pub async fn list(call: &Call, input: List) -> Result<Objects> {
 
 /// One page of the dashboard's list.
 pub async fn browse(call: &Call, input: List) -> Result<Objects> {
-    page(call, input, Paging::DASHBOARD).await
+    page(call, input, Paging::Dashboard).await
 }
 
 async fn page(call: &Call, input: List, paging: Paging) -> Result<Objects> {
@@ -88,29 +88,33 @@ async fn page(call: &Call, input: List, paging: Paging) -> Result<Objects> {
     Ok(Objects { project: project.slug.clone(), objects, next_cursor })
 }
 
-/// A page of the objects of every project within reach, each after its project's slug, and the
-/// next page's cursor.
-pub async fn list_everywhere(
+/// A page of the objects of every project within reach, and the next page's cursor. `describe` gets
+/// each object with its project's slug, and the page is as long as fits what it returns.
+pub async fn list_everywhere<T: Serialize>(
     call: &Call,
     cursor: Option<&str>,
-) -> Result<(Vec<(String, Entry)>, Option<String>)> {
+    describe: impl Fn(&str, &Entry) -> T,
+) -> Result<(Vec<T>, Option<String>)> {
     let position = paging::after::<String>(cursor)?.unwrap_or_default();
     let (resume_project, last_slug) = position.split_once('/').unwrap_or_default();
-    let mut objects = Vec::new();
+    let mut found = Vec::new();
     for project in
         call.caller.projects.iter().filter(|project| project.slug.as_str() >= resume_project)
     {
-        let room = Paging::ToolResult.rows_to_load() - objects.len() as u64;
+        let room = Paging::ToolResult.rows_to_load() - found.len() as u64;
         if room == 0 {
             break;
         }
         let after = (project.slug == resume_project).then(|| last_slug.into());
-        let entries = load(call, project, "", after, room).await?;
-        objects.extend(entries.into_iter().map(|entry| (project.slug.clone(), entry)));
+        for entry in load(call, project, "", after, room).await? {
+            found.push((
+                format!("{}/{}", project.slug, entry.slug),
+                describe(&project.slug, &entry),
+            ));
+        }
     }
-    let next = Paging::ToolResult
-        .cut(&mut objects, |(project, entry)| format!("{project}/{}", entry.slug));
-    Ok((objects, next))
+    let next = Paging::ToolResult.cut(&mut found, |(position, _)| position.clone());
+    Ok((found.into_iter().map(|(_, described)| described).collect(), next))
 }
 
 async fn load(

@@ -43,18 +43,20 @@ pub async fn list(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, 
     let (mut stored, mut next_cursor) = (Vec::new(), None);
     if allows(context, STORE_LIST) {
         (stored, next_cursor) =
-            objects::list_everywhere(&context.call(), params.cursor()).await.map_err(|error| {
-                context
-                    .at_http_level(&error)
-                    .unwrap_or_else(|| Failure::invalid_params(error.to_string()))
-            })?;
+            objects::list_everywhere(&context.call(), params.cursor(), describe).await.map_err(
+                |error| {
+                    context
+                        .at_http_level(&error)
+                        .unwrap_or_else(|| Failure::invalid_params(error.to_string()))
+                },
+            )?;
     }
     let mut servers = relay::whole_servers(context);
     servers.retain(|_| params.cursor().is_none());
     let mut seen = HashSet::new();
     let upstream = servers.iter().flat_map(|(_, offer)| &offer.resources);
     let upstream = upstream.filter(|resource| seen.insert(resource["uri"].as_str())).cloned();
-    let resources: Value = upstream.chain(stored.into_iter().map(describe)).collect();
+    let resources: Value = upstream.chain(stored).collect();
 
     let mut result = json!({ "resources": resources });
     if let Some(cursor) = next_cursor {
@@ -63,11 +65,11 @@ pub async fn list(context: &Context<'_>, params: &Params<'_>) -> Result<Answer, 
     Ok(Answer::of(&result))
 }
 
-fn describe((project, Entry { slug, title, content_type, size, .. }): (String, Entry)) -> Value {
+fn describe(project: &str, Entry { slug, title, content_type, size, .. }: &Entry) -> Value {
     json!({
-        "uri": uri(&project, &slug),
+        "uri": uri(project, slug),
         "name": slug,
-        "title": title.as_ref().unwrap_or(&slug),
+        "title": title.as_ref().unwrap_or(slug),
         "mimeType": content_type,
         "size": size,
     })

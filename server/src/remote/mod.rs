@@ -41,14 +41,8 @@ fn mcp_url(typed: &str) -> anyhow::Result<Url> {
     Ok(if url.path() == "/" { url.join("/mcp")? } else { url })
 }
 
-/// Follows no redirect, which could take a token to another host.
 fn http_client() -> anyhow::Result<reqwest::Client> {
-    let builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        // Well before the server or a proxy closes the connection, which would lose a call on its way.
-        .pool_idle_timeout(Duration::from_secs(30))
-        .connect_timeout(Duration::from_secs(10));
-    builder
+    crate::outgoing::client()
         .user_agent(concat!("portcullis/", env!("CARGO_PKG_VERSION")))
         .build()
         .context("cannot set up HTTPS")

@@ -74,6 +74,8 @@ impl Provider {
         let http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .timeout(TIME_LIMIT)
+            // A code can be sent only once, so it must not cross the closing of an idle connection.
+            .pool_max_idle_per_host(0)
             .build();
         Ok(Self {
             issuer: issuer.into(),

@@ -4,6 +4,7 @@
 mod upload;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use portcullis_core::operations::STORE_UPLOAD;
 use rmcp::model::{
@@ -18,24 +19,28 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::io;
+use tokio::io::{self, BufReader};
 
 pub use self::upload::NAME as UPLOAD_TOOL;
 use super::connection::Connection;
 use super::local_files::LocalFiles;
 use crate::mcp::LATEST_LEGACY;
 
-const PIPE_BYTES: usize = 64 * 1024;
+const GATHERED_BYTES: usize = 256 * 1024;
+const LAST_WRITE_LIMIT: Duration = Duration::from_secs(3);
 
 pub async fn stdio(allow: &[PathBuf]) -> anyhow::Result<()> {
     let twin = Twin { connection: Connection::from_environment()?, files: LocalFiles::new(allow)? };
     // Each write to standard output waits for another thread, so answers gather here meanwhile.
-    let (answers, mut gathered) = io::duplex(PIPE_BYTES);
-    let writing = tokio::spawn(async move { io::copy(&mut gathered, &mut io::stdout()).await });
+    let (answers, gathered) = io::duplex(GATHERED_BYTES);
+    let writing = tokio::spawn(async move {
+        io::copy_buf(&mut BufReader::with_capacity(GATHERED_BYTES, gathered), &mut io::stdout())
+            .await
+    });
     let served = async { anyhow::Ok(twin.serve((io::stdin(), answers)).await?.waiting().await?) };
     let outcome = served.await;
-    // This fails only when the client has left, which is how a session ends.
-    let _ = writing.await;
+    // A client that has left, or no longer reads, does without its last answers.
+    let _ = tokio::time::timeout(LAST_WRITE_LIMIT, writing).await;
     outcome.map(drop)
 }
 

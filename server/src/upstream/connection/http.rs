@@ -1,7 +1,6 @@
 //! A session with a Streamable HTTP server, through rmcp's client, which numbers the requests itself.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use rmcp::model::{
@@ -22,10 +21,6 @@ use url::Url;
 use super::{
     CANCEL_REASON, Dial, DialError, MAX_IN_FLIGHT, Opening, RequestError, STALL_LIMIT, introduction,
 };
-
-/// Servers close idle connections after as little as 2 seconds. A call that crossed the close would
-/// be lost, and could not safely be sent again.
-const REUSE_WITHIN: Duration = Duration::from_secs(1);
 
 pub struct Session {
     peer: Peer<RoleClient>,
@@ -115,17 +110,13 @@ impl Drop for Pending<'_> {
     }
 }
 
-/// Only the headers from the file are sent, and no redirect can carry them elsewhere.
+/// Only the headers from the file are sent.
 fn transport(
     url: &Url,
     headers: &HeaderMap,
 ) -> reqwest::Result<StreamableHttpClientTransport<reqwest::Client>> {
-    let builder = reqwest::Client::builder()
-        .default_headers(headers.clone())
-        .pool_idle_timeout(REUSE_WITHIN)
-        .redirect(reqwest::redirect::Policy::none());
-    let client =
-        builder.connect_timeout(Duration::from_secs(10)).retry(reqwest::retry::never()).build()?;
+    let builder = crate::outgoing::client().default_headers(headers.clone());
+    let client = builder.retry(reqwest::retry::never()).build()?;
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     config.max_concurrent_requests = MAX_IN_FLIGHT;
     Ok(StreamableHttpClientTransport::with_client(client, config))

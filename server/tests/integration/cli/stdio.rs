@@ -2,6 +2,11 @@
 
 use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
 
 use crate::support::*;
 
@@ -24,10 +29,14 @@ impl Scene {
     }
 
     async fn twin_in(&self, folder: impl AsRef<Path>, options: &[&str]) -> Twin {
+        Twin::start(self.command_in(folder, options)).await
+    }
+
+    fn command_in(&self, folder: impl AsRef<Path>, options: &[&str]) -> Command {
         let mut command = self.machine.portcullis(&["stdio"]);
         command.args(options).current_dir(self.machine.path("").join(folder));
         command.env("PORTCULLIS_URL", &self.server.url).env("PORTCULLIS_TOKEN", &self.bearer.token);
-        Twin::start(command).await
+        command
     }
 
     fn absolute(&self, relative: &str) -> String {
@@ -128,4 +137,27 @@ async fn the_home_folder_and_those_above_it_are_allowed_only_when_named() {
 async fn without_a_login_it_says_how_to_get_one() {
     let machine = Machine::new();
     assert_has(machine.portcullis(&["stdio"]).run().await.failure(), "portcullis login URL");
+}
+
+#[tokio::test]
+async fn it_ends_when_its_input_does_although_nobody_reads_its_answers() {
+    let scene = Scene::new(Allow::READ).await;
+    let mut command = scene.command_in("home/work", &[]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let hello = json!({
+        "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "deaf", "version": "1" },
+    });
+    let mut lines = vec![
+        json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+    ];
+    // Their answers are more than a pipe holds.
+    lines.extend((1..30).map(|id| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/list" })));
+    let mut input = child.stdin.take().unwrap();
+    for line in lines {
+        input.write_all(format!("{line}\n").as_bytes()).await.unwrap();
+    }
+    drop(input);
+    let ending = tokio::time::timeout(Duration::from_mins(1), child.wait());
+    assert!(ending.await.expect("the command should end").unwrap().success());
 }

@@ -86,7 +86,8 @@ async fn pages_hold_every_object_once_as_a_tool_result_and_as_resources() {
     let bearer = ada.token(Allow::WRITE).await;
     let short = (0..110).map(|number| format!("a{number:03}"));
     let long = (0..60).map(|number| format!("b{number:02}{}", "\"".repeat(500)));
-    let slugs: Vec<_> = short.chain(long).collect();
+    let foreign = (0..110).map(|number| format!("c{number:03}{}", "城".repeat(60)));
+    let slugs: Vec<_> = short.chain(long).chain(foreign).collect();
     for slug in &slugs {
         bearer.upload("ada", slug, "").await;
     }
