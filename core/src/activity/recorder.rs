@@ -170,6 +170,10 @@ impl Batch {
         let txn = db.begin().await?;
         txn.take_turns(digest::RECORD_LOCK).await?;
         txn.write_all(insertions(txn.backend(), self.calls.clone())).await?;
+        // Before the grants: a change of access also locks the instance's row first.
+        if with_digest {
+            digest::take_step(&txn).await?;
+        }
         let backend = txn.backend();
         let uses = self.uses.clone().into_iter().map(move |(grant, at)| {
             let used = grant::ActiveModel { last_used_at: Set(Some(at)), ..Default::default() };
@@ -179,9 +183,6 @@ impl Batch {
                 .build(backend)
         });
         txn.write_all(uses).await?;
-        if with_digest {
-            digest::take_step(&txn).await?;
-        }
         txn.commit().await
     }
 }

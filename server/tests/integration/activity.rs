@@ -149,3 +149,31 @@ async fn the_chart_counts_each_call_once_in_its_hour_for_those_who_may_see_it() 
     assert_eq!(chart(&ada, Some("whoami")).await, [(2, 0), (0, 0)]);
     assert_eq!(chart(&member, Some("whoami")).await, [(1, 0), (0, 0)]);
 }
+
+/// A revocation locks the instance's row and then grants, so the other order would be a deadlock.
+#[tokio::test]
+async fn on_postgres_the_record_holds_no_grant_while_it_waits_for_a_change_of_access() {
+    use sea_orm::{ConnectionTrait, TransactionTrait};
+
+    let (server, ada) = Server::start().await;
+    if server.storage.postgres.is_none() {
+        return;
+    }
+    let bearer = ada.token(Allow::READ).await;
+    let database = server.storage.connect().await;
+    let change = database.begin().await.unwrap();
+    change.execute_unprepared("UPDATE instance SET access_epoch = access_epoch").await.unwrap();
+    let finish_change = async {
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        while server.storage.row_count(waiting).await == 0 {}
+        change.execute_unprepared("SELECT FROM grants FOR UPDATE NOWAIT").await.unwrap();
+        change.commit().await.unwrap();
+    };
+    let read_own_call = async {
+        bearer.call("whoami", json!({})).await;
+        bearer.call("activity_list", json!({})).await
+    };
+    let (listed, ()) = tokio::join!(read_own_call, finish_change);
+    assert_eq!(column(&listed["calls"], "tool"), ["whoami"]);
+}
