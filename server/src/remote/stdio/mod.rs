@@ -1,11 +1,12 @@
 //! `portcullis stdio`: a remote server's tools for a local client. Every request is relayed, so the
 //! two cannot drift apart; only the upload tool is swapped.
 
+mod pipes;
 mod upload;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
+use anyhow::Context as _;
 use portcullis_core::operations::STORE_UPLOAD;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
@@ -19,28 +20,18 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::io::{self, BufReader};
 
+use self::pipes::Pipes;
 pub use self::upload::NAME as UPLOAD_TOOL;
 use super::connection::Connection;
 use super::local_files::LocalFiles;
 use crate::mcp::LATEST_LEGACY;
 
-const GATHERED_BYTES: usize = 256 * 1024;
-const LAST_WRITE_LIMIT: Duration = Duration::from_secs(3);
-
 pub async fn stdio(allow: &[PathBuf]) -> anyhow::Result<()> {
     let twin = Twin { connection: Connection::from_environment()?, files: LocalFiles::new(allow)? };
-    // Each write to standard output waits for another thread, so answers gather here meanwhile.
-    let (answers, gathered) = io::duplex(GATHERED_BYTES);
-    let writing = tokio::spawn(async move {
-        io::copy_buf(&mut BufReader::with_capacity(GATHERED_BYTES, gathered), &mut io::stdout())
-            .await
-    });
-    let served = async { anyhow::Ok(twin.serve((io::stdin(), answers)).await?.waiting().await?) };
-    let outcome = served.await;
-    // A client that has left, or no longer reads, does without its last answers.
-    let _ = tokio::time::timeout(LAST_WRITE_LIMIT, writing).await;
+    let (pipes, writing) = Pipes::open();
+    let outcome = async { anyhow::Ok(twin.serve(pipes).await?.waiting().await?) }.await;
+    writing.await?.context("cannot write the answers")?;
     outcome.map(drop)
 }
 

@@ -140,24 +140,31 @@ async fn without_a_login_it_says_how_to_get_one() {
 }
 
 #[tokio::test]
-async fn it_ends_when_its_input_does_although_nobody_reads_its_answers() {
+async fn every_piped_request_is_answered_although_the_input_ends_and_the_reader_is_slow() {
     let scene = Scene::new(Allow::READ).await;
     let mut command = scene.command_in("home/work", &[]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let hello = json!({
-        "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "deaf", "version": "1" },
+        "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "script", "version": "1" },
     });
+    let whoami = json!({ "name": "whoami" });
     let mut lines = vec![
         json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }),
         json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": "withdrawn", "method": "tools/call", "params": whoami }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": "withdrawn" } }),
     ];
-    // Their answers are more than a pipe holds.
-    lines.extend((1..30).map(|id| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/list" })));
-    let mut input = child.stdin.take().unwrap();
-    for line in lines {
-        input.write_all(format!("{line}\n").as_bytes()).await.unwrap();
-    }
-    drop(input);
-    let ending = tokio::time::timeout(Duration::from_mins(1), child.wait());
-    assert!(ending.await.expect("the command should end").unwrap().success());
+    // Their answers are more than every buffer holds, and the last line has no line break.
+    lines.extend((1..100).map(|id| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/list" })));
+    let input = lines.iter().map(Value::to_string).collect::<Vec<_>>().join("\n");
+    child.stdin.take().unwrap().write_all(input.as_bytes()).await.unwrap();
+
+    tokio::time::sleep(Duration::from_secs(7)).await;
+    let ended = child.wait_with_output().await.unwrap();
+    let answers = serde_json::Deserializer::from_slice(&ended.stdout).into_iter::<Value>();
+    let answers = answers.map(Result::unwrap).filter(|answer| answer["result"].is_object());
+    let mut ids: Vec<_> = answers.filter_map(|answer| answer["id"].as_u64()).collect();
+    ids.sort_unstable();
+    assert_eq!(ids, (0..100).collect::<Vec<_>>());
+    assert!(ended.status.success());
 }
