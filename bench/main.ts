@@ -1,5 +1,6 @@
 import { cpus, loadavg, networkInterfaces, totalmem } from "node:os";
-import { options, usage } from "./support/options.ts";
+import { ACTIVITY_ROWS, GRANTS, USERS } from "./seed/plan.ts";
+import { CONNECTIONS, options } from "./support/options.ts";
 import { cli } from "./work/cli.ts";
 import { pages, rest } from "./work/dashboard.ts";
 import { echo } from "./work/echo.ts";
@@ -11,12 +12,8 @@ import { stdio } from "./work/stdio.ts";
 import { store } from "./work/store.ts";
 import { list, spread, whoami } from "./work/tools.ts";
 
-const work = new Map(Object.entries({ list, whoami, spread, echo, refresh, store, pages, rest, operations, stdio, cli, memory, start }));
+const work = { list, whoami, spread, echo, refresh, store, pages, rest, operations, stdio, cli, memory, start };
 
-if (options.help || options.only.some((name) => !work.has(name))) {
-  console.error(`${usage}\n\nNames: ${[...work.keys()].join(", ")}`);
-  process.exit(options.help ? 0 : 2);
-}
 if (Object.values(networkInterfaces()).some((addresses) => addresses?.some((address) => !address.internal))) {
   throw new Error("Some peers listen on every interface. Run scripts/bench, which leaves only loopback.");
 }
@@ -27,7 +24,9 @@ console.log(
   `Medians of ${options.rounds} × ${options.seconds} s, with ${options.postgres ? "PostgreSQL" : "SQLite"}, on ${cpus().length} × ${cpus()[0]?.model} with`,
   `${Math.round(totalmem() / 2 ** 30)} GiB, shared with the load generator. Load average before: ${loadavg()[0]}.`,
 );
-for (const [name, run] of work) {
-  if (options.only.length === 0 || options.only.includes(name)) await run();
+console.log(`Rates are at ${CONNECTIONS} connections, with ${USERS} users, ${GRANTS} tokens and ${ACTIVITY_ROWS} activity rows.`);
+for (const part of options.parts) {
+  console.error(`Measuring ${part}`);
+  await work[part]();
 }
 if (options.soak) await soak();

@@ -37,6 +37,6 @@ export async function refresh(): Promise<void> {
   const against = "oidc-provider, into memory";
   printComparisons("Issuing tokens", [
     ["Refresh rotations, stored", rates.own, against, rates.provider, atLeast(2)],
-    ["The same, against the floor", rates.own, against, rates.provider, atLeast(0.5)],
+    ["The same, against the least that is acceptable", rates.own, against, rates.provider, atLeast(0.5)],
   ]);
 }

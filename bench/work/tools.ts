@@ -69,8 +69,8 @@ export async function whoami(): Promise<void> {
   });
   printComparisons("Calling a tool", [
     ["`whoami`, recorded", rates.own, "rmcp", rates.rmcp, atLeast(2)],
-    ["The same, against the floor", rates.own, "rmcp", rates.rmcp, atLeast(1)],
-    ["The same, against the ceiling", rates.own, "axum, sending a constant", rates.constant],
+    ["The same, against the least that is acceptable", rates.own, "rmcp", rates.rmcp, atLeast(1)],
+    ["The same, against a server that does nothing", rates.own, "axum, sending a constant", rates.constant],
   ]);
 }
 

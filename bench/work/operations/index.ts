@@ -17,7 +17,7 @@ export async function operations(): Promise<void> {
   await portcullis.checkRecords(0, ECHO, 1);
   await portcullis.server.settle();
   // First, while the record holds little but the seeded calls.
-  printMilliseconds("In the browser, one at a time", { Dashboard: await latencies(await browserRoutines(portcullis)) });
+  printMilliseconds("Dashboard requests, one at a time", { Dashboard: await latencies(await browserRoutines(portcullis)) });
 
   const client = await Client.of(portcullis);
   const last = portcullis.lastRecord();
@@ -28,5 +28,5 @@ export async function operations(): Promise<void> {
     assert(client.calls.has(name) || name.startsWith(UPSTREAM), `${name} is not timed.`);
   }
   printMilliseconds("Operations, one at a time", { MCP, REST });
-  console.log("\nA change of access waits out a lease of 100 ms, by design.");
+  console.log("\nRevoking, and creating, changing or deleting a project, wait 100 ms so that every replica has seen the change.");
 }
